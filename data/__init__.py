@@ -1,0 +1,1 @@
+"""Recordings, sign and lane sets, and the geometry of the camera and the car."""

@@ -1,0 +1,1 @@
+"""The console script, and the plumbing that every command shares."""

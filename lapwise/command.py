@@ -1,0 +1,67 @@
+"""What every command line shares. Entry points import heavy libraries only after parsing, so help is quick."""
+
+import argparse
+import functools
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from lapwise.errors import InputError, explain
+
+Arguments = Sequence[str] | None
+Number = TypeVar("Number", int, float)
+INTERRUPTED_STATUS = 130
+
+
+def new_parser(name: str, description: str | None, *examples: str) -> argparse.ArgumentParser:
+    """A parser for `python -m NAME` whose help ends with `examples` of its arguments."""
+    program = f"python -m {name}"
+    return argparse.ArgumentParser(
+        prog=program,
+        description=description,
+        epilog="examples:\n" + "\n".join(f"  {program} {example}" for example in examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+
+
+def between(low: Number, high: Number) -> Callable[[str], Number]:
+    """An argument type for numbers of the limits' own type, limits included."""
+
+    def number(text: str) -> Number:
+        value = type(low)(text)
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not between {low} and {high}")
+        return value
+
+    return number
+
+
+def say(message: str) -> None:
+    """Tell the user something, leaving standard output to results."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], None]:
+    """Make an entry point: bad input ends in one message and a failing status, never a traceback."""
+
+    @functools.wraps(body)
+    def main(argv: Arguments) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Windows pipes cannot encode every file name
+        try:
+            status = body(argv)
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            status = 1
+        except (InputError, OSError) as error:
+            say(f"error: {explain(error)}")
+            status = 1
+        except KeyboardInterrupt:
+            status = INTERRUPTED_STATUS
+        if status:
+            sys.exit(status)
+
+    return main

@@ -1,0 +1,22 @@
+"""Keeping libraries' chatter off the terminal."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop what is printed inside, including what C++ code writes straight to standard error."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with open(os.devnull, "w", encoding="utf-8") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            with redirect_stdout(nowhere), warnings.catch_warnings(action="ignore"):
+                yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)

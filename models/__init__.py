@@ -1,0 +1,1 @@
+"""The networks, model files, fast inference and the pilot."""

@@ -1,0 +1,15 @@
+"""Keras, imported without its libraries' chatter. It takes seconds, so nothing on the driving path needs it."""
+
+import logging
+import os
+
+from lapwise.quiet import silenced
+
+__all__ = ["keras"]
+
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+with silenced():
+    import keras
+for _library in ("tensorflow", "absl"):
+    logging.getLogger(_library).setLevel(logging.ERROR)

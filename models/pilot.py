@@ -1,0 +1,39 @@
+"""The pilot: a frame and a speed in, steering and throttle out. The server, the score and scripts share it."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from data.images import Picture
+from models.throttle import DEFAULT_SPEED_MPH, Throttle
+
+Steer = Callable[[Picture], float]  # a raw 160x320 RGB frame to steering
+
+
+class Command(NamedTuple):
+    """Both run from -1 to 1. Steering is positive to the right."""
+
+    steering: float = 0.0
+    throttle: float = 0.0
+
+
+class Pilot:
+    """Drives one car: `steer` chooses the steering and a PI throttle holds the speed."""
+
+    def __init__(self, steer: Steer, speed_mph: float = DEFAULT_SPEED_MPH) -> None:
+        self.steer = steer
+        self.throttle = Throttle(speed_mph)
+
+    def __call__(self, frame: Picture, speed_mph: float, time_s: float | None = None) -> Command:
+        """`time_s` is a simulation's own clock; without it the real one is read."""
+        steering = float(self.steer(frame))
+        if not math.isfinite(steering):
+            raise ValueError(f"the model's steering is {steering}")
+        throttle = self.throttle.update(speed_mph, time.perf_counter() if time_s is None else time_s)
+        return Command(max(-1.0, min(1.0, steering)), throttle)
+
+
+def always_straight(_frame: Picture) -> float:
+    """The do-nothing baseline."""
+    return 0.0

@@ -1,0 +1,1 @@
+"""Stand-ins for Unity: a drawn world, the replay of a recording, the client and the score."""

@@ -1,0 +1,1 @@
+"""Recipes and reports for the steering, lane and sign networks."""
