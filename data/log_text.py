@@ -1,0 +1,247 @@
+"""The text of a log as rows. Each line is read by itself, since the simulator appends to files that others have saved."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from data.images import PICTURE_SUFFIXES
+from data.recording import Problem
+
+MAX_SPEED_MPH = 100.0
+MAX_SPLIT_SPEED_MPH = 45.0  # half as much again as the car can do; it rules out wrong ways to rejoin numbers
+MAX_LINE_CHARACTERS = 20_000
+
+STEERING_RANGE = "steering is beyond -1 to 1"
+SPEED_RANGE = f"speed is outside 0 to {MAX_SPEED_MPH:.0f} mph"
+PEDAL_RANGE = "throttle or brake is beyond -1 to 1"
+AMBIGUOUS = "decimal commas make the numbers ambiguous"
+TOO_FEW = "steering, throttle, brake and speed are not all there"
+NOT_A_NUMBER = "a value is not a number"
+NO_IMAGE = "no centre image is named"
+CUT = "the line is cut short"
+BAD_FRAME = "the frame was bad when it was driven"
+
+SUFFIXES = tuple(PICTURE_SUFFIXES)
+AFTER_IMAGE = re.compile(rf"\.(?i:{'|'.join(suffix[1:] for suffix in SUFFIXES)})\b[\"']* *([,;\t|])")
+PADDING = " \t\"'\xa0\ufeff"
+COLUMN_NAMES = {
+    "centre": "cent(er|re)",
+    "left": "left",
+    "right": "right",
+    "steering": "steer|angle",
+    "throttle": "throttle",
+    "brake": "brake|break|reverse",
+    "speed": "speed",
+}
+WHOLE = re.compile(r"-?(0|[1-9]\d*)|-?[1-9][Ee][-+]\d+")
+SPLIT = re.compile(r"-?(0|[1-9]\d*)\.\d*[1-9]|-?[1-9]\.\d*[1-9][Ee][-+]\d+|-?\d+\.0")
+OTHER_CULTURES = str.maketrans({",": ".", "/": ".", "٫": ".", "−": "-", " ": None, "\u200e": None, "\u200f": None})
+
+Numbers = tuple[float, float, float, float]  # steering, throttle, brake, speed_mph
+
+
+class Row(NamedTuple):
+    line: int
+    images: Sequence[str]  # centre, left and right as logged; empty where there is none
+    numbers: Numbers
+    run: str = ""  # rows of different runs never share a stretch
+
+
+class Fault(Exception):
+    """A line that cannot be used: the reason, then the detail."""
+
+
+def parse_log(text: str) -> tuple[list[Row], list[Problem]]:
+    """The rows of a simulator's log or of a run recorded by `drive`, and the lines that were left out."""
+    lines = text.split("\n")
+    layout = _Layout(lines)
+    rows: list[Row] = []
+    problems = []
+    for number, line in enumerate(lines, 1):
+        try:
+            row = layout.read(number, line)
+        except Fault as fault:
+            if rows or problems or fault.args[0] != NO_IMAGE:  # anything above the first row is a title
+                cut = number == len(lines) and fault.args[0] in (NO_IMAGE, TOO_FEW, NOT_A_NUMBER)
+                problems.append(Problem(number, CUT) if cut else Problem(number, *fault.args))
+            continue
+        if row and number == len(lines) and rows and _speed_is_cut(line, row, rows[-1]):
+            problems.append(Problem(number, CUT))
+        elif row:
+            rows.append(row)
+    return rows, problems
+
+
+def _speed_is_cut(line: str, row: Row, before: Row) -> bool:
+    """A last line with no line end may be whole. It is not if its speed stops before the fraction or the exponent."""
+    speed, earlier = row.numbers[3], before.numbers[3]
+    lost_fraction = speed.is_integer() and abs(speed - earlier) > 1 and not earlier.is_integer()
+    return not row.run and (lost_fraction or line.upper().endswith("E-0"))
+
+
+@dataclass
+class _Layout:
+    """What the lines so far have shown about the file."""
+
+    lines: list[str]
+    separator: str = ","
+    header: list[str] = field(default_factory=list)
+    columns: list[int | None] = field(default_factory=list)  # where a header puts COLUMN_NAMES, if not as usual
+    widths_with_points: set[int] | None = None
+
+    def read(self, number: int, line: str) -> Row | None:
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise Fault(f"the line is over {MAX_LINE_CHARACTERS:,} characters long")
+        after_image = AFTER_IMAGE.search(line)
+        if after_image:
+            self.separator = after_image[1]
+        elif not line.strip(PADDING + ",;|") or self._read_header(line):
+            return None
+        cells = _cells(line, self.separator)
+        if "steering_command" in self.header:
+            return self._driven_row(number, cells)
+        if self.columns and len(cells) == len(self.header):
+            named = ["" if column is None else cells[column].strip(PADDING) for column in self.columns]
+            images, texts = named[:3], named[3:]
+        else:
+            images, rest = _images(cells)
+            texts = self._number_texts(rest, len(cells))
+        if not images[0]:
+            raise Fault(NO_IMAGE)
+        return Row(number, images, _numbers(texts))
+
+    def _read_header(self, line: str) -> bool:
+        separator = max(",;\t|", key=line.count)
+        names = [name.strip(PADDING).lower() for name in _cells(line, separator)]
+        columns = [
+            next((index for index, name in enumerate(names) if re.search(pattern, name)), None)
+            for pattern in COLUMN_NAMES.values()
+        ]
+        if columns[3] is None or len(names) < 2 or any(name.endswith(SUFFIXES) for name in names):
+            return False
+        self.separator, self.header, self.columns = separator, names, []
+        found = [column for column in columns if column is not None]
+        if None not in columns[3:] and len(set(found)) == len(found) and found != list(range(found[0], found[0] + 7)):
+            if columns[0] is None:
+                columns[0] = next((index for index in range(len(names)) if index not in found and names[index]), None)
+            if columns[0] is not None and (None not in columns[1:3] or len(names) < 7):
+                self.columns = columns
+        return True
+
+    def _driven_row(self, number: int, cells: list[str]) -> Row:
+        """The commands are what was steered; `steering_angle` is the wheels' earlier angle, in degrees."""
+        named = dict(zip(self.header, cells, strict=False))
+        if "problem" not in named:
+            raise Fault(CUT)
+        if named["problem"].strip():
+            raise Fault(BAD_FRAME, named["problem"][:80])
+        texts = [named.get("steering_command", ""), named.get("throttle_command", ""), "0", named.get("speed", "")]
+        steering, pedal, _, speed_mph = _numbers(texts)
+        numbers = (steering, max(0.0, pedal), max(0.0, -pedal), speed_mph)
+        return Row(number, (named.get("image", ""), "", ""), numbers, f"connection {named.get('connection')}")
+
+    def _number_texts(self, cells: list[str], width: int) -> list[str]:
+        """Steering, throttle, brake and speed from the cells after the images."""
+        if self.separator != "," or len(cells) <= 4:
+            return cells
+        text = ",".join(cells)
+        if "." in text or any("," in cell for cell in cells):
+            return cells
+        if text.count(", ") >= 3:
+            return text.rstrip(", ").split(", ")
+        if (width == len(self.header) and all(self.header[-2:])) or width in self._widths_with_points():
+            return cells  # whole numbers, then extra columns
+        pieces = list(itertools.takewhile(bool, (cell.strip(PADDING).replace("−", "-") for cell in cells)))
+        if len(pieces) <= 4:
+            return pieces
+        if len(cells) - len(pieces) > 1:
+            raise Fault(AMBIGUOUS, "a spreadsheet has split them, which loses signs and leading zeros")
+        readings = {tuple(map(float, texts)): texts for texts in _rejoined(pieces, 4) if _is_drivable(texts)}
+        if len(readings) != 1:
+            raise Fault(AMBIGUOUS, text[:80])
+        return next(iter(readings.values()))
+
+    def _widths_with_points(self) -> set[int]:
+        if self.widths_with_points is None:
+            self.widths_with_points = {line.count(",") + 1 for line in self.lines if re.search(r", ?-?\d+\.\d", line)}
+        return self.widths_with_points
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' not in line:
+        return line.split(separator)
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    # A spreadsheet that expects another separator saves the whole line as one quoted cell.
+    return cells[0].split(separator) if len(cells) == 1 else cells
+
+
+def _images(cells: list[str]) -> tuple[list[str], list[str]]:
+    """The three image paths, and the cells after them. An index, or half of a folder's name, may come before each."""
+    images: list[str] = []
+    end = 0
+    for index, padded in enumerate(cells):
+        cell = padded.strip(PADDING)
+        if cell[-5:].lower().endswith(SUFFIXES):
+            images.append(cell)
+        elif not images:
+            continue
+        elif cell.lower() in ("", "nan", "none", "null", "na", "n/a"):
+            images.append("")
+        elif cell.lstrip("-−")[:1].isdigit() and len(cell) < 25:
+            break
+        else:
+            continue
+        end = index + 1
+        if len(images) == 3:
+            return images, cells[end:]
+    if not images:
+        raise Fault(NO_IMAGE)
+    rest = cells[end:]
+    if len(images) == 2 or (len(rest) > 4 and "." in "".join(rest)):
+        raise Fault(TOO_FEW if len(rest) < 4 else "the columns are not the simulator's")
+    return [images[0], "", ""], rest
+
+
+def _rejoined(pieces: list[str], count: int) -> Iterator[list[str]]:
+    """Every way to read `pieces` as `count` numbers that the simulator could have written."""
+    if not count <= len(pieces) <= 2 * count:
+        return
+    if not count:
+        yield []
+        return
+    for used, form in ((1, WHOLE), (2, SPLIT)):
+        text = ".".join(pieces[:used])
+        if form.fullmatch(text) and text != "-0" and (count == 1 or abs(float(text)) <= 1):
+            yield from ([text, *rest] for rest in _rejoined(pieces[used:], count - 1))
+
+
+def _is_drivable(texts: list[str]) -> bool:
+    _, throttle, brake, speed_mph = map(float, texts)
+    return throttle >= 0 and brake >= 0 and 0 <= speed_mph <= MAX_SPLIT_SPEED_MPH
+
+
+def _number(cell: str) -> float:
+    text = cell.strip(PADDING).translate(OTHER_CULTURES)
+    try:
+        return -float(text[:-1]) if text.endswith("-") else float(text)
+    except ValueError:
+        raise Fault(NOT_A_NUMBER, repr(cell.strip()[:40])) from None
+
+
+def _numbers(texts: list[str]) -> Numbers:
+    if len(texts) < 4:
+        raise Fault(TOO_FEW)
+    try:
+        steering, throttle, brake, speed_mph = map(float, texts[:4])
+    except ValueError:
+        steering, throttle, brake, speed_mph = map(_number, texts[:4])
+    if not -1 <= steering <= 1:
+        raise Fault(STEERING_RANGE, str(steering))
+    if not 0 <= speed_mph <= MAX_SPEED_MPH:
+        raise Fault(SPEED_RANGE, str(speed_mph))
+    if not (-1 <= throttle <= 1 and -1 <= brake <= 1):
+        raise Fault(PEDAL_RANGE, f"{throttle}, {brake}")
+    return steering, throttle, brake, speed_mph
