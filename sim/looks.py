@@ -1,0 +1,243 @@
+"""How a world is dressed: like Unity's lake, like its jungle, or at random for training."""
+
+import colorsys
+import random
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+Colour = tuple[float, float, float]  # red, green, blue, from 0 to 255
+
+WHITE: Colour = (232, 230, 226)
+YELLOW: Colour = (190, 172, 84)
+
+
+class Band(NamedTuple):
+    """A strip that runs along the road. With `dashed` it is painted in the look's rhythm."""
+
+    width_m: float
+    colour: Colour | None  # None is bare asphalt
+    dashed: bool = False
+
+
+class Planting(NamedTuple):
+    """One kind of roadside scenery."""
+
+    sprite: str  # a key of sim.sprites.PAINTERS
+    per_km: float
+    height_m: tuple[float, float]
+    spread_m: float  # how far from the roadside it may stand
+
+
+@dataclass(frozen=True)
+class Look:
+    """The defaults are the lake, measured on Udacity's sample recording."""
+
+    lane_width_m: float = 7.0  # between the lines, which are no part of the lane
+    lanes_left: int = 0
+    lanes_right: int = 0
+    divider: Band = Band(0.16, WHITE, dashed=True)  # noqa: RUF009
+    left_edge: tuple[Band, ...] = (
+        Band(0.13, YELLOW),
+        Band(0.33, (80, 76, 66)),
+        Band(0.10, (140, 130, 80)),
+        Band(0.8, (118, 118, 104)),
+        Band(0.25, (128, 132, 120)),
+        Band(2.0, (158, 164, 154)),
+    )
+    right_edge: tuple[Band, ...] = left_edge
+    sunlit_kerb: Colour | None = (238, 230, 205)  # the outermost band, where it faces the sun
+    rhythm_m: tuple[float, float] = (0.35, 0.35)  # painted, then bare: for dashes and kerb stripes
+    striped_kerb: Colour | None = (226, 100, 88)  # in the tight bends
+    bridge: bool = True
+    dirt_turn_off: bool = True
+    barrier_m: float = 0.0  # the height of a wall along the whole road
+    wall: Colour = (12, 14, 16)
+    asphalt: Colour = (118, 117, 102)
+    cobbles: Colour = (160, 142, 124)
+    grain: float = 0.17  # the asphalt's contrast
+    grain_m: float = 0.04
+    grass: Colour = (128, 124, 48)
+    dirt: Colour = (186, 146, 96)
+    water: Colour | None = (150, 176, 202)
+    rock: Colour = (176, 172, 140)
+    leaves: Colour = (66, 76, 42)
+    zenith: Colour = (96, 122, 168)
+    haze: Colour = (200, 222, 234)  # the sky at the horizon
+    clouds: float = 0.0
+    skyline: str = "hill"  # the sprite that rings the horizon
+    skyline_rise: float = 0.16  # its height over its distance
+    shadow_share: float = 0.0
+    shadow: Colour = (62, 68, 88)  # what is left of white
+    light: Colour = (1.0, 1.0, 1.0)  # a gain on everything
+    scenery: tuple[Planting, ...] = (
+        Planting("pine", 150, (8, 15), 50),
+        Planting("bush", 110, (0.6, 1.6), 8),
+        Planting("hill", 30, (3, 9), 30),
+        Planting("rock", 10, (2, 5), 20),
+        Planting("pylon", 3, (25, 32), 60),
+    )
+    traffic_per_km: float = 0.0  # standing in the other lanes
+    bonnet: bool = True
+
+    @property
+    def lane_pitch_m(self) -> float:
+        return self.lane_width_m + self.divider.width_m
+
+    def edge_m(self, side: int) -> float:
+        """From the middle of the car's lane to the edge line on the left (-1) or right (1)."""
+        return self.lane_width_m / 2 + self.lane_pitch_m * (self.lanes_left if side < 0 else self.lanes_right)
+
+    def edge(self, side: int) -> tuple[Band, ...]:
+        return self.left_edge if side < 0 else self.right_edge
+
+    def roadside_m(self, side: int) -> float:
+        """From the middle of the car's lane to where the open ground starts."""
+        return self.edge_m(side) + sum(band.width_m for band in self.edge(side))
+
+
+LAKE = Look()
+JUNGLE_EDGE = (Band(0.16, WHITE), Band(0.1, (120, 118, 108)))
+JUNGLE = Look(
+    lane_width_m=4.2,
+    lanes_left=1,
+    left_edge=JUNGLE_EDGE,
+    right_edge=JUNGLE_EDGE,
+    sunlit_kerb=None,
+    rhythm_m=(2.0, 1.6),
+    striped_kerb=None,
+    bridge=False,
+    dirt_turn_off=False,
+    asphalt=(160, 156, 154),
+    grain=0.06,
+    grain_m=0.015,
+    grass=(104, 124, 52),
+    dirt=(84, 86, 54),
+    water=None,
+    rock=(104, 104, 80),
+    leaves=(62, 74, 28),
+    zenith=(78, 108, 156),
+    haze=(150, 180, 208),
+    skyline="cliff",
+    skyline_rise=0.36,
+    shadow_share=0.25,
+    scenery=(
+        Planting("palm", 90, (4, 8), 12),
+        Planting("cliff", 70, (7, 20), 10),
+        Planting("bush", 40, (0.5, 1.4), 6),
+        Planting("post", 25, (1.6, 1.9), 0.5),
+    ),
+)
+
+
+def random_look(seed: int) -> Look:
+    """A relative of the lake, a relative of the jungle, or a highway, in any colours and light."""
+    dice = random.Random(seed)
+    look = dice.choice((lake_road, jungle_road, highway))(dice)
+    wildness = dice.choice((0.3, 1.0, 1.0, 2.5))
+
+    def varied(colour: Colour, amount: float = 1.0) -> Colour:
+        hue, saturation, value = colorsys.rgb_to_hsv(*colour)
+        return colorsys.hsv_to_rgb(
+            (hue + dice.gauss(0, 0.03 * amount * wildness)) % 1,
+            min(saturation * dice.lognormvariate(0, 0.3 * wildness), 0.85),
+            min(value * dice.lognormvariate(0, 0.15 * amount * wildness**0.5), 250),
+        )
+
+    brightness, shade = dice.uniform(0.55, 1.2), dice.uniform(45, 170)
+    plantings = LAKE.scenery + JUNGLE.scenery if dice.random() < 0.5 else look.scenery
+    return replace(
+        look,
+        asphalt=varied(look.asphalt, 0.7),
+        cobbles=varied(look.cobbles),
+        grain=look.grain * dice.uniform(0.4, 1.4),
+        grain_m=look.grain_m * dice.uniform(0.6, 1.6),
+        grass=varied(look.grass, 1.5),
+        dirt=varied(look.dirt, 1.5),
+        rock=varied(look.rock, 1.5),
+        leaves=varied(look.leaves, 1.5),
+        zenith=varied(look.zenith),
+        haze=varied(look.haze),
+        clouds=max(dice.uniform(-1, 1), 0),
+        skyline=dice.choice((look.skyline, look.skyline, "hill", "cliff", "building")),
+        skyline_rise=look.skyline_rise * dice.uniform(0.3, 1.6),
+        shadow_share=max(look.shadow_share + dice.uniform(-0.2, 0.3), 0),
+        shadow=(shade, shade * 1.07, shade * dice.uniform(1.05, 1.4)),
+        light=(brightness * dice.gauss(1, 0.04), brightness, brightness * dice.gauss(1, 0.05)),
+        scenery=tuple(kind._replace(per_km=kind.per_km * max(dice.uniform(-0.3, 1.2), 0)) for kind in plantings),
+    )
+
+
+def lake_road(dice: random.Random) -> Look:
+    line = Band(dice.uniform(0.08, 0.2), dice.choice((YELLOW, YELLOW, WHITE)))
+    verge = tuple(band._replace(width_m=band.width_m * dice.uniform(0.4, 1.5)) for band in LAKE.left_edge[1:])
+    edge = dice.choice([(line, *verge)] * 5 + [verge[-1:], (line, Band(0.4, None)), ()])
+    stripe_m = dice.uniform(0.25, 0.8)
+    return replace(
+        LAKE,
+        lane_width_m=dice.uniform(5.5, 8.0),
+        left_edge=edge,
+        right_edge=edge,
+        sunlit_kerb=LAKE.sunlit_kerb if edge and edge[-1] == verge[-1] else None,
+        rhythm_m=(stripe_m, stripe_m),
+        wall=dice.choice((LAKE.wall, LAKE.wall, (110, 104, 92))),
+    )
+
+
+def jungle_road(dice: random.Random) -> Look:
+    edge = (Band(dice.uniform(0.1, 0.22), WHITE), Band(dice.uniform(0.02, 0.4), None))
+    keeps_left = dice.random() < 0.3
+    return replace(
+        JUNGLE,
+        lane_width_m=dice.uniform(3.5, 5.0),
+        lanes_left=int(not keeps_left),
+        lanes_right=int(keeps_left),
+        divider=Band(dice.uniform(0.1, 0.22), WHITE, dashed=True),
+        left_edge=edge,
+        right_edge=edge,
+        rhythm_m=(dice.uniform(1.2, 3.0), dice.uniform(1.0, 2.5)),
+        barrier_m=dice.choice((0, 0, 0, 0.5)),
+        wall=(130, 130, 126),
+    )
+
+
+def highway(dice: random.Random) -> Look:
+    lanes = dice.choice((1, 2, 2, 3, 3, 4, 4))
+    lanes_left = dice.randrange(lanes)
+    line_m, tone, wall = dice.uniform(0.1, 0.2), dice.uniform(65, 165), dice.uniform(70, 200)
+
+    def edge(*colours: Colour) -> tuple[Band, ...]:
+        shoulder = tone * dice.uniform(0.7, 1.25)
+        paving = Band(dice.uniform(0.2, 3), dice.choice((None, None, (shoulder, shoulder, shoulder * 0.95))))
+        marked = (Band(line_m, dice.choice(colours), dashed=dice.random() < 0.1), paving)
+        return dice.choice([marked] * 6 + [(Band(0.3, (190, 188, 180)),), ()])
+
+    bright_yellow = (230, 190, 70)
+    return replace(
+        JUNGLE,
+        lane_width_m=dice.uniform(3.0, 4.2),
+        lanes_left=lanes_left,
+        lanes_right=lanes - 1 - lanes_left,
+        divider=Band(line_m, dice.choice([WHITE] * 5 + [bright_yellow]), dashed=dice.random() < 0.85),
+        left_edge=edge(WHITE, bright_yellow),
+        right_edge=edge(WHITE),
+        rhythm_m=(dice.uniform(2, 5), dice.uniform(3, 9)),
+        barrier_m=dice.choice((0, dice.uniform(0.4, 1.0))),
+        wall=(wall, wall, wall * 0.95),
+        asphalt=(tone, tone, tone * dice.uniform(0.92, 1.1)),
+        grain=0.04,
+        grass=dice.choice((JUNGLE.grass, (170, 150, 104), (70, 90, 50))),
+        dirt=(150, 134, 108),
+        zenith=dice.choice(((104, 150, 208), (176, 184, 196))),
+        haze=LAKE.haze,
+        skyline="hill",
+        skyline_rise=0.08,
+        shadow_share=0.05,
+        scenery=(*LAKE.scenery[:2], Planting("building", 20, (5, 18), 30), Planting("post", 20, (1.5, 4), 1)),
+        traffic_per_km=dice.uniform(0, 30),
+        bonnet=dice.random() < 0.25,
+    )
+
+
+def look_named(name: str, seed: int = 0) -> Look:
+    """`lake`, `jungle`, or `random`, which alone depends on the seed."""
+    return random_look(seed) if name == "random" else {"lake": LAKE, "jungle": JUNGLE}[name]
