@@ -1,9 +1,10 @@
 """The pilot: a frame and a speed in, steering and throttle out. The server, the score and scripts share it."""
 
+import copy
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from data.images import Picture
 from models.throttle import DEFAULT_SPEED_MPH, Throttle
@@ -32,6 +33,12 @@ class Pilot:
             raise ValueError(f"the model's steering is {steering}")
         throttle = self.throttle.update(speed_mph, time.perf_counter() if time_s is None else time_s)
         return Command(max(-1.0, min(1.0, steering)), throttle)
+
+    def for_new_car(self) -> Self:
+        """The same steering with a throttle of its own. Override this if a subclass keeps other state."""
+        pilot = copy.copy(self)
+        pilot.throttle = Throttle(self.throttle.set_speed_mph)
+        return pilot
 
 
 def always_straight(_frame: Picture) -> float:

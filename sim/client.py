@@ -12,8 +12,8 @@ from typing import Self
 
 from models.pilot import Command
 from sim import websocket
+from sim.address import DEFAULT_HOST, DEFAULT_PORT
 
-DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 4567
 FRAGMENT_BYTES = 1016
 PING_EVERY_S = 25.0
 
