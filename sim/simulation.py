@@ -1,0 +1,103 @@
+"""The closed loop that the score, the socket and the recorder share. Time passes only when it is stepped."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from data.camera import AUTONOMOUS_PITCH_RAD, Camera
+from data.car import HALF_TRACK_M, LOCK_DEG
+from data.images import decode_jpeg, encode_jpeg
+from models.pilot import Command, Pilot, always_straight
+from sim.car import Car
+from sim.score import Score, Tally
+from sim.world import World
+
+FRAME_S = 1 / 15
+AUTONOMOUS_CAMERA = Camera(pitch_rad=AUTONOMOUS_PITCH_RAD)
+STALL_S, STALL_M = 30.0, 1.0  # a car that gains less ground than this in this time will never finish
+
+Advance = Callable[[float], None]  # told the metres of track gained by each frame
+
+
+class Telemetry(NamedTuple):
+    """As Unity reports it: nothing but the steering is ever negative."""
+
+    steering_deg: float
+    throttle: float
+    speed_mph: float
+
+
+class Simulation:
+    """One car's laps of a world. A command takes effect `delay_s` after the frame that it answers."""
+
+    def __init__(self, world: World, laps: float = 1.0, delay_s: float = 0.0) -> None:
+        self.world, self.delay_s = world, delay_s
+        self.goal_m = laps * world.track.length_m
+        self.car = Car(world.track.pose_at(0.0))
+        self.place = world.track.locate(self.car.pose)
+        self.command = Command()
+        self.time_s = 0.0
+        self.progress_m = 0.0
+        self.room_m = world.look.lane_width_m / 2 - HALF_TRACK_M  # the offset that puts a wheel on the lane's edge
+        self._tally = Tally()
+        self._waiting: deque[tuple[float, Command]] = deque()
+        self._milestone_m = self._milestone_s = 0.0
+
+    @property
+    def stalled(self) -> bool:
+        return self.time_s - self._milestone_s > STALL_S
+
+    @property
+    def finished(self) -> bool:
+        return self.progress_m >= self.goal_m or self.stalled
+
+    def frame(self, camera: Camera = AUTONOMOUS_CAMERA) -> bytes:
+        return encode_jpeg(self.world.render(self.car.pose, camera))
+
+    def telemetry(self) -> Telemetry:
+        return Telemetry(self.command.steering * LOCK_DEG, max(self.command.throttle, 0.0), abs(self.car.speed_mph))
+
+    def score(self) -> Score:
+        return self._tally.score()
+
+    def step(self, command: Command | None) -> float:
+        """Run on to the next frame, and return the metres of track gained. None leaves the controls as they are."""
+        if command is not None:
+            self._waiting.append((self.time_s + self.delay_s, command))
+        end_s = self.time_s + FRAME_S
+        while self._waiting and self._waiting[0][0] < end_s:
+            due_s, due = self._waiting.popleft()
+            self._run_until(due_s)
+            self.command = due
+        self._run_until(end_s)
+        track = self.world.track
+        before, self.place = self.place, track.locate(self.car.pose)
+        gained_m = track.gap_m(before.along_m, self.place.along_m)
+        self.progress_m += gained_m
+        if self.progress_m > self._milestone_m + STALL_M:
+            self._milestone_m, self._milestone_s = self.progress_m, self.time_s
+        self._tally.add(self.place.right_m, abs(gained_m), FRAME_S, self.command.steering)
+        if abs(self.place.right_m) >= self.room_m:
+            self._tally.depart()
+            self.put_back()
+        return gained_m
+
+    def put_back(self, right_m: float = 0.0) -> None:
+        """Stand the car along the lane, at the speed that it had."""
+        self.car.pose = self.world.track.pose_at(self.place.along_m, right_m)
+        self.place = self.place._replace(right_m=right_m)
+
+    def _run_until(self, time_s: float) -> None:
+        if time_s > self.time_s:
+            self.car.step(self.command, time_s - self.time_s)
+            self.time_s = time_s
+
+
+def drive_offline(simulation: Simulation, pilot: Pilot, advance: Advance = lambda _: None) -> Score:
+    """Drive to the finish with no socket. The pilot still sees each frame through Unity's JPEG."""
+    frame = None
+    while not simulation.finished:
+        if frame is None or pilot.steer is not always_straight:  # the baseline never looks
+            frame = decode_jpeg(simulation.frame())
+        advance(simulation.step(pilot(frame, simulation.telemetry().speed_mph, simulation.time_s)))
+    return simulation.score()
