@@ -30,7 +30,8 @@ def drive_laps(
 
     def send_frame() -> None:
         clock = {} if real_time else {"sim_time": f"{simulation.time_s:.4f}"}
-        client.send_frame(simulation.frame(), *simulation.telemetry(), **clock)
+        steering_deg, throttle, speed_mph = simulation.telemetry()
+        client.send_frame(simulation.frame(), steering_deg, throttle, speed_mph, **clock)
 
     with client:
         try:

@@ -109,7 +109,7 @@ def survey(road: Road, terrain: Field, block_x: float, block_y: float) -> Neighb
     if len(inside):
         off_track = (marks < 0).astype(np.uint8)
         _, nearest = cv2.distanceTransformWithLabels(off_track, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-        stations = marks[marks >= 0][nearest - 1]
+        stations = marks[marks >= 0][nearest.astype(int) - 1]
     points = corner + np.arange(MAP_M) + 1j * np.arange(MAP_M)[:, None]
     for _ in range(3):  # the distance transform is rough: slide along the track to the foot of the perpendicular
         local = (points - track.points[stations]) * track.forwards[stations].conj()

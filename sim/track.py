@@ -1,6 +1,5 @@
 """Closed tracks. A track is the middle of the car's lane; a map point is the complex number x + iy, in metres."""
 
-import itertools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,9 @@ STATION_M = 0.5
 COARSE = 8  # searches look at one station in this many first
 SMOOTHING_M = 3.0
 DEFAULT_LENGTH_M = 800.0
-TIGHTEST_BEND_M = (16.0, 24.0)  # the radius of a generated track's tightest bend: Unity's lake has about 18 m
+TIGHTEST_BEND_M = (17.0, 24.0)  # the least radius in a generated track: that of Unity's lake is 20 m
+TESTING_BEND_M = 28.0  # each has a bend this tight to either side
+GENERATED_LENGTH_M = (400.0, 3000.0)
 GENERATED_CLEARANCE_M = 30.0
 WAYPOINT_LENGTH_M = (100.0, 20_000.0)
 WAYPOINT_CLEARANCE_M = 10.0
@@ -93,32 +94,44 @@ def perimeter_m(outline: Points) -> float:
     return float(np.abs(outline - np.roll(outline, 1)).sum())
 
 
-def evenly(outline: Points) -> Points:
+def evenly(outline: Points, spacing_m: float = STATION_M) -> Points:
     closed = np.append(outline, outline[0])
     along_m = np.append(0, np.cumsum(np.abs(np.diff(closed))))
-    stations_m = np.linspace(0, along_m[-1], round(along_m[-1] / STATION_M), endpoint=False)
+    stations_m = np.linspace(0, along_m[-1], round(along_m[-1] / spacing_m), endpoint=False)
     return np.asarray(np.interp(stations_m, along_m, closed), np.complex128)
 
 
 def generated_track(seed: int, length_m: float = DEFAULT_LENGTH_M) -> Track:
-    """An anticlockwise loop of straights, sweeps and tight bends both ways, from 400 m to a few kilometres long."""
+    """An anticlockwise loop of straights, sweeps and tight bends both ways."""
+    shortest_m, longest_m = GENERATED_LENGTH_M
+    if not shortest_m <= length_m <= longest_m:
+        raise ValueError(f"a generated track is {shortest_m:.0f} to {longest_m:.0f} m long, not {length_m}")
     random = np.random.default_rng(seed)
-    count = max(6, round(length_m / 90))
+    count = round(5 + length_m / 160)
     blend = np.linspace(0, 1, 40)
-    for attempt in itertools.count():
-        roughness = 0.6 * 0.995**attempt  # ever rounder, so that the search ends
-        angles = (np.arange(count) + roughness * random.uniform(-0.6, 0.6, count)) * 2 * np.pi / count
-        corners = (random.uniform(1 - roughness, 1, count) * np.exp(1j * angles))[:, None]
+    while True:
+        angles = (np.arange(count) + random.uniform(-0.35, 0.35, count)) * 2 * np.pi / count
+        corners = (random.uniform(0.3, 1, count) * np.exp(1j * angles))[:, None]
         entries = corners + (np.roll(corners, 1) - corners) * random.uniform(0.3, 0.5, (count, 1))
         exits = corners + (np.roll(corners, -1) - corners) * random.uniform(0.3, 0.5, (count, 1))
         outline = ((1 - blend) ** 2 * entries + 2 * blend * (1 - blend) * corners + blend**2 * exits).ravel()
-        outline = np.roll(outline, -len(blend) + 1) * np.exp(2j * np.pi * random.random())  # start out of a bend
-        track = Track(outline * length_m / perimeter_m(outline))
-        testing = track.tightest_bend_m <= TIGHTEST_BEND_M[1] and track.curvature.max() > 1 / 50
-        drivable = track.tightest_bend_m >= TIGHTEST_BEND_M[0] and track.keeps_clear(GENERATED_CLEARANCE_M)
-        if drivable and (testing or roughness < 0.2):
-            break
-    return track
+        outline = np.roll(outline, 1 - len(blend)) * np.exp(2j * np.pi * random.random())  # start out of a bend
+        track = Track(eased(outline, length_m, random.uniform(*TIGHTEST_BEND_M)))
+        testing = track.curvature.max() > 1 / TESTING_BEND_M and track.curvature.min() < -1 / TESTING_BEND_M
+        if testing and track.tightest_bend_m >= TIGHTEST_BEND_M[0] and track.keeps_clear(GENERATED_CLEARANCE_M):
+            return track
+
+
+def eased(outline: Points, length_m: float, radius_m: float) -> Points:
+    """The outline at a length, with bends tighter than a radius pulled open."""
+    spacing_m = 5.0
+    for _ in range(12):
+        outline = evenly(outline * length_m / perimeter_m(outline), spacing_m)
+        before, after = np.roll(np.arange(len(outline)), 1), np.roll(np.arange(len(outline)), -1)
+        for _ in range(8):
+            bow = outline[before] + outline[after] - 2 * outline
+            outline = outline + 0.45 * bow * np.maximum(1 - spacing_m**2 / radius_m / (np.abs(bow) + 1e-9), 0)
+    return outline * length_m / perimeter_m(outline)
 
 
 def read_track(path: Path) -> Track:
