@@ -55,11 +55,11 @@ def main(argv: Arguments) -> None:
         speed_mph = args.speed or RECORDING_SPEED_MPH
         with progress("Recording", simulation.goal_m) as advance:
             score = record(simulation, args.record, speed_mph, wander_m=args.wander, masks=args.masks, advance=advance)
-        say(f"Recorded {score.frames:,} rows in {args.record}.")
-    else:
-        say(f"Dialling {args.host}:{args.port}, where `python -m drive` should be running.")
-        with progress("Driving", simulation.goal_m) as advance:
-            score = drive_laps(simulation, args.host, args.port, args.real_time, advance=advance)
+        print(f"Recorded {score.frames:,} rows, {score.km:.2f} km, in {args.record}")
+        return
+    say(f"Dialling {args.host}:{args.port}, where `python -m drive` should be running.")
+    with progress("Driving", simulation.goal_m) as advance:
+        score = drive_laps(simulation, args.host, args.port, args.real_time, advance=advance)
     print(score)
     if simulation.stalled:
         raise InputError("The car stopped gaining ground. Check that the server sends a positive throttle.")

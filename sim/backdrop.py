@@ -40,10 +40,10 @@ class Sky:
         panorama = with_alpha(sky)
         mounds = [PAINTERS[look.skyline](random, look) for _ in range(5)]
         trees = [PAINTERS["palm" if look.skyline == "cliff" else "pine"](random, look) for _ in range(5)]
-        ridge = np.clip(0.55 + 0.35 * noise(random, 1, COLUMNS, 250, roughness=0.5)[0], 0.12, 1.3)
+        ridge = np.clip(0.55 + 0.35 * noise(random, 1, COLUMNS, 250, roughness=0.5)[0], 0.25, 1.3)
         ridge *= look.skyline_rise * PIXELS_PER_RAD
         for scale, haziness in ((1.0, 0.35), (0.6, 0.15)):
-            haze = haziness * min(0.16 / look.skyline_rise, 1) ** 2  # a tall skyline is a near one
+            haze = haziness * min(0.2 / look.skyline_rise, 1) ** 2  # a tall skyline is a near one
             for column in random.integers(COLUMNS, size=36):
                 height = ridge[column] * scale * random.uniform(0.7, 1.3)
                 stamp(panorama, mounds[column % 5], column, 0, height, look, haze)

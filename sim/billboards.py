@@ -58,9 +58,7 @@ class Billboards:
         seen = seen[np.argsort(-local.imag[seen])]
         lift_m, height_m, width_m = self._sizes_m[seen].T
         columns, bottoms, depth_m = view.project(local[seen], lift_m)
-        heights = bottoms - view.project(local[seen], lift_m + height_m)[1]
-        heights = np.minimum(heights, 1.15 * FOCAL_PX * height_m / depth_m)  # tall things would splay without limit
-        widths = heights * width_m / height_m
+        heights, widths = FOCAL_PX * height_m / depth_m, FOCAL_PX * width_m / depth_m
         for index, column, bottom, width, height in zip(
             seen.tolist(), columns.tolist(), bottoms.tolist(), widths.tolist(), heights.tolist(), strict=True
         ):

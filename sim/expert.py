@@ -15,7 +15,7 @@ from models.throttle import Throttle
 from sim.score import Score
 from sim.simulation import Advance, Simulation
 
-LOOK_AHEAD_M, LOOK_AHEAD_S = 4.0, 0.3  # a fixed reach, and more with speed
+LOOK_AHEAD_M, LOOK_AHEAD_S = 3.5, 0.2  # a fixed reach, and more with speed
 LOG, IMAGES, MASKS = "driving_log.csv", "IMG", "masks"
 CAMERAS = dict(zip(("center", "left", "right"), map(Camera, CAMERA_RIGHT_M), strict=True))
 EPOCH = datetime(2020, 1, 1)

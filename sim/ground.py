@@ -25,6 +25,7 @@ SHADOW_TILE, SHADOW_PIXEL_M = 512, 0.16
 GRAIN_FADE_M = 7.0
 LANE_SEEN_M = 60.0
 FAR_OFF_M = 1000.0
+GRAIN_BY_ALPHA = np.array([255, *range(1, 256)], np.uint8)  # open ground is as rough as asphalt
 WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -41,7 +42,7 @@ class Ground:
         grain = 0.8 * noise(random, TILE, TILE, 3, roughness=0.8) + 0.4 * noise(random, TILE, TILE, 30)
         self._grain = np.clip(128 + 128 * look.grain * grain, 0, 255).astype(np.uint8)
         self._terrain = mix(look.grass, look.dirt, 0.35 + 0.8 * noise(random, TILE, TILE, 30, roughness=0.7))
-        self._terrain *= 1 + 0.1 * noise(random, TILE, TILE, 3)[..., None]
+        self._terrain *= 1 + 0.14 * noise(random, TILE, TILE, 1.5)[..., None]
         self._light = light_tile(road, random)
         self._neighbourhood = functools.lru_cache(MAPS_KEPT)(functools.partial(survey, road, self._terrain))
 
@@ -58,7 +59,7 @@ class Ground:
         colours = sample(near.terrain, view, near.corner, 1.0, cv2.BORDER_REPLICATE)
         cv2.copyTo(paint, cv2.threshold(graininess, SMOOTH // 2, 255, cv2.THRESH_BINARY)[1], colours)
         grain = sample_tile(self._grain, view, self.road.look.grain_m).astype(np.float32) - 128
-        grain *= np.maximum(graininess, SMOOTH)
+        grain *= cv2.LUT(graininess, GRAIN_BY_ALPHA)
         grain *= (1 / 255 / (1 + (depth_m / GRAIN_FADE_M) ** 2)).astype(np.float32)[:, None]
         gain = cv2.cvtColor(cv2.convertScaleAbs(grain, beta=128), cv2.COLOR_GRAY2RGBA)
         cv2.multiply(colours, gain, colours, 1 / 128)

@@ -37,23 +37,23 @@ class Look:
     lanes_right: int = 0
     divider: Band = Band(0.16, WHITE, dashed=True)  # noqa: RUF009
     left_edge: tuple[Band, ...] = (
-        Band(0.13, YELLOW),
-        Band(0.33, (80, 76, 66)),
-        Band(0.10, (140, 130, 80)),
-        Band(0.8, (118, 118, 104)),
+        Band(0.11, YELLOW),
+        Band(0.26, (84, 80, 68)),
+        Band(0.09, (140, 130, 84)),
+        Band(0.7, (118, 118, 104)),
         Band(0.25, (128, 132, 120)),
-        Band(2.0, (158, 164, 154)),
+        Band(2.2, (158, 164, 154)),
     )
     right_edge: tuple[Band, ...] = left_edge
     sunlit_kerb: Colour | None = (238, 230, 205)  # the outermost band, where it faces the sun
     rhythm_m: tuple[float, float] = (0.35, 0.35)  # painted, then bare: for dashes and kerb stripes
-    striped_kerb: Colour | None = (226, 100, 88)  # in the tight bends
+    striped_kerb: Colour | None = (230, 108, 88)  # in the tight bends
     bridge: bool = True
     dirt_turn_off: bool = True
     barrier_m: float = 0.0  # the height of a wall along the whole road
     wall: Colour = (12, 14, 16)
-    asphalt: Colour = (118, 117, 102)
-    cobbles: Colour = (160, 142, 124)
+    asphalt: Colour = (123, 121, 106)
+    cobbles: Colour = (166, 148, 130)
     grain: float = 0.17  # the asphalt's contrast
     grain_m: float = 0.04
     grass: Colour = (128, 124, 48)
@@ -61,18 +61,18 @@ class Look:
     water: Colour | None = (150, 176, 202)
     rock: Colour = (176, 172, 140)
     leaves: Colour = (66, 76, 42)
-    zenith: Colour = (96, 122, 168)
+    zenith: Colour = (100, 128, 176)
     haze: Colour = (200, 222, 234)  # the sky at the horizon
     clouds: float = 0.0
     skyline: str = "hill"  # the sprite that rings the horizon
-    skyline_rise: float = 0.16  # its height over its distance
+    skyline_rise: float = 0.2  # its height over its distance
     shadow_share: float = 0.0
-    shadow: Colour = (62, 68, 88)  # what is left of white
+    shadow: Colour = (70, 76, 94)  # what is left of white
     light: Colour = (1.0, 1.0, 1.0)  # a gain on everything
     scenery: tuple[Planting, ...] = (
-        Planting("pine", 150, (8, 15), 50),
-        Planting("bush", 110, (0.6, 1.6), 8),
-        Planting("hill", 30, (3, 9), 30),
+        Planting("pine", 170, (8, 15), 40),
+        Planting("bush", 150, (0.5, 1.7), 7),
+        Planting("hill", 70, (3, 11), 14),
         Planting("rock", 10, (2, 5), 20),
         Planting("pylon", 3, (25, 32), 60),
     )
@@ -118,11 +118,11 @@ JUNGLE = Look(
     zenith=(78, 108, 156),
     haze=(150, 180, 208),
     skyline="cliff",
-    skyline_rise=0.36,
-    shadow_share=0.25,
+    skyline_rise=0.45,
+    shadow_share=0.22,
     scenery=(
         Planting("palm", 90, (4, 8), 12),
-        Planting("cliff", 70, (7, 20), 10),
+        Planting("cliff", 90, (9, 26), 12),
         Planting("bush", 40, (0.5, 1.4), 6),
         Planting("post", 25, (1.6, 1.9), 0.5),
     ),

@@ -18,8 +18,8 @@ SLICES_PER_STATION = 8
 BLUR_DEPTHS_M = 2.0 * 1.5 ** np.arange(10)  # each depth has its own copy of the paint, blurred to a pixel's footprint
 KERBED_BEND_M = 55.0
 BRIDGE_M = 60.0
-BRIDGE_WALL_M = 0.7
-BRIDGE_MARGIN_M = 0.7  # from the line that the edge of the lane would follow, out to the wall
+BRIDGE_WALL_M = 0.8
+BRIDGE_MARGIN_M = 1.5  # from the line that the edge of the lane would follow, out to the wall
 TURN_OFF_M = 28.0
 SUNLIT_STEPS = 4
 OPEN_GROUND, SMOOTH, GRAINY = 0, 90, 255  # alpha: how much of the asphalt's grain shows
@@ -46,7 +46,7 @@ class Road:
         }
         dryness = 1 - np.minimum(2 * running_mean(bridge, round(BRIDGE_M / 2 / track.step_m)), 1)
         self.shore_m = {
-            side: dryness * (14 + 30 * np.exp(2 * noise(random, 1, len(track), 400, roughness=0.5)[0]))
+            side: dryness * (14 + 60 * np.exp(2 * noise(random, 1, len(track), 400, roughness=0.5)[0]))
             if look.water
             else np.full(len(track), np.inf)
             for side in SIDES
@@ -130,16 +130,16 @@ def half_section(look: Look, side: int, verge: Verge, sunlit: float, on_dash: bo
         red, green, blue = mix(edge[-1].colour, look.sunlit_kerb, sunlit)
         edge[-1] = Band(edge[-1].width_m, (red, green, blue))
     if verge == Verge.KERB:
-        edge = [Band(1.5, look.striped_kerb if on_dash else WHITE), *edge[-1:]]
+        edge = [*edge[:-1][:2], Band(1.1, look.striped_kerb if on_dash else WHITE), *edge[-1:]]
     elif verge == Verge.DIRT:
-        edge = [Band(0.5, (look.dirt[0] * 1.1, look.dirt[1] * 1.1, look.dirt[2] * 1.2)), Band(9, look.dirt)]
+        edge = [Band(1.4, (look.dirt[0] * 1.15, look.dirt[1] * 1.15, look.dirt[2] * 1.25)), Band(9, look.dirt)]
     elif verge == Verge.BRIDGE:
         edge = [Band(BRIDGE_MARGIN_M, None)]
     section = np.full((round(HALF_SECTION_M / COLUMN_M), 4), (*look.grass, OPEN_GROUND), np.float32)
     surface = np.full_like(section, (*look.asphalt, GRAINY))
     if verge == Verge.BRIDGE:
-        joints = (np.arange(len(section)) + 5 * on_dash) % 10 < 2
-        surface[:, :3] = np.outer(np.where(joints, 0.8, 1.04), look.cobbles)
+        joints = (np.arange(len(section)) + 4 * on_dash) % 8 < 2
+        surface[:, :3] = np.outer(np.where(joints, 0.72, 1.09), look.cobbles)
     start_m = 0.0
     for band in lanes + edge:
         span = slice(round(start_m / COLUMN_M), round((start_m + band.width_m) / COLUMN_M))

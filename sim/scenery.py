@@ -30,7 +30,10 @@ def plant(road: Road, random: Random) -> list[Billboard]:
             clear_m = look.roadside_m(side) + radius_m + 0.3 + 8 * (road.verges[side][station] == Verge.DIRT)
             out_m = clear_m + kind.spread_m * random.random()
             point = complex(track.beside(np.array(station), side * out_m))
-            if out_m < road.shore_m[side][station] and np.abs(track.points[::COARSE] - point).min() > clear_m - 0.1:
+            if (
+                out_m - radius_m < road.shore_m[side][station]
+                and np.abs(track.points[::COARSE] - point).min() > clear_m - 0.1
+            ):
                 within_m = min(SEEN_WITHIN_HEIGHTS * height_m, FARTHEST_M)
                 boards.append(Billboard(picture, point.real, point.imag, height_m, seen_within_m=within_m))
     other_lanes = [lane for lane in range(-look.lanes_left, look.lanes_right + 1) if lane]

@@ -61,10 +61,11 @@ def hill(random: Random, look: Look) -> Picture:
     rows, columns = 64, 256
     turf = np.array(look.grass) * random.uniform(0.7, 1.5)
     colours = mix(turf, look.rock, random.uniform(-0.4, 1.4) + 0.4 * noise(random, rows, columns, 40, 0.5))
-    shade = random.uniform(-1.2, 0.3) + np.linspace(-1, 1, columns) + 0.3 * noise(random, rows, columns, 20)
+    colours[noise(random, rows, columns, 4) > 2.1] = np.array(look.leaves) * 0.4
+    shade = random.uniform(-1.2, 0.6) + np.linspace(-1, 1, columns) + 0.3 * noise(random, rows, columns, 20)
     colours = mix(colours, colours * (0.3, 0.4, 0.55), shade) * (1 + 0.1 * noise(random, rows, columns, 4))[..., None]
     colours = mix(colours, look.grass, np.linspace(-5, 1, rows)[:, None] + np.zeros(columns))
-    return with_alpha(colours, outline(random, rows, columns, 0.9, 0.14))
+    return with_alpha(colours, outline(random, rows, columns, 1.1, 0.08))
 
 
 def rock(random: Random, look: Look) -> Picture:
@@ -75,11 +76,13 @@ def rock(random: Random, look: Look) -> Picture:
 
 
 def cliff(random: Random, look: Look) -> Picture:
-    rows, columns = 160, 192
+    rows, columns = 192, 256
     colours = mix(look.rock, look.leaves, 0.3 + 0.4 * noise(random, rows, columns, 24))
-    colours *= (1 + 0.3 * noise(random, rows, columns, 4, 7))[..., None]
+    colours *= (1 + 0.2 * noise(random, rows, columns, 4, 6) + 0.14 * noise(random, rows, columns, 4))[..., None]
     shade = random.uniform(-2, 2) + 1.2 * noise(random, rows, columns, 90, 2, 0.6)
-    return with_alpha(mix(colours, colours * look.shadow / 230, shade), outline(random, rows, columns, 3, 0.12))
+    colours = mix(colours, colours * look.shadow / 200, shade)
+    scrub = np.linspace(-9, 1, rows)[:, None] + 0.5 * noise(random, rows, columns, 8)
+    return with_alpha(mix(colours, np.array(look.grass) * 0.8, scrub), outline(random, rows, columns, 2, 0.12))
 
 
 def pylon(_random: Random, _look: Look) -> Picture:

@@ -1,0 +1,44 @@
+import math
+
+import pytest
+
+from data.car import LOCK_DEG, WHEELBASE_M
+from models.pilot import Command
+from sim.car import Car
+
+
+@pytest.mark.parametrize(
+    ("start_mph", "throttle", "seconds", "grade", "low_mph", "high_mph"),
+    [
+        (0, 1.0, 1, 0, 11, 12),
+        (0, 1.0, 10, 0, 30, 30),
+        (20, 0.0, 1, 0, 18, 18.2),
+        (25, -0.1, 0.3, 0, 11, 12),
+        (4, -1.0, 3, 0, -7, -6),
+        (0, 0.0, 1, 0.1, -2.2, -2),
+        (0, 0.0, 1, -0.1, 2, 2.2),
+    ],
+    ids=["pulls away", "top speed", "drag", "fierce brake", "reverse", "rolls back", "rolls on"],
+)
+def test_speed(start_mph, throttle, seconds, grade, low_mph, high_mph):
+    car = Car(speed_mph=start_mph)
+    car.step(Command(0, throttle), seconds, grade)
+    assert low_mph <= car.speed_mph <= high_mph
+
+
+def test_a_brake_left_on_at_5_mph_sticks_until_a_negative_throttle():
+    car = Car(speed_mph=5.2)
+    car.step(Command(0, -0.1), 0.02)
+    car.step(Command(0, 1), 2)
+    assert car.speed_mph == 0
+    car.step(Command(0, -0.01), 0.02)
+    car.step(Command(0, 1), 1)
+    assert car.speed_mph > 10
+
+
+def test_full_lock_circles_to_the_right():
+    radius_m = WHEELBASE_M / math.tan(math.radians(LOCK_DEG))
+    car = Car(speed_mph=10)
+    car.step(Command(1, 0.1), 3)
+    assert math.hypot(car.pose.x_m, car.pose.y_m + radius_m) == pytest.approx(radius_m, abs=0.01)
+    assert car.pose.heading_rad == pytest.approx(-car.odometer_m / radius_m)

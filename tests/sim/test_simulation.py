@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from models.pilot import Command, Pilot, always_straight
+from models.throttle import Throttle
+from sim.expert import expert_steering
+from sim.options import TRACKS, open_world
+from sim.score import Tally, total
+from sim.simulation import FRAME_S, Simulation, drive_offline
+
+
+@pytest.fixture(scope="module")
+def lake():
+    return open_world("lake")
+
+
+def expert_lap(simulation, speed_mph):
+    throttle = Throttle(speed_mph)
+    while not simulation.finished:
+        push = throttle.update(simulation.car.speed_mph, simulation.time_s)
+        simulation.step(Command(expert_steering(simulation), push))
+    return simulation.score()
+
+
+@pytest.mark.parametrize("track", TRACKS)
+def test_the_expert_laps_every_named_track_at_top_speed(track):
+    world = open_world(track)
+    score = expert_lap(Simulation(world), 30)
+    assert score.km == pytest.approx(world.track.length_m / 1000, abs=0.002)
+    assert (score.departures, score.autonomy_percent) == (0, 100)
+    assert score.max_offset_m < 0.3
+
+
+def test_always_straight_departs_where_the_road_leaves_its_line(lake):
+    start = lake.track.pose_at(0)
+    leaves_m = next(m for m in range(500) if abs(lake.track.locate(start.moved(0, m)).right_m) > 2.5)
+    score = drive_offline(Simulation(lake), Pilot(always_straight, 20))
+    assert score.departures_at_km[0] * 1000 == pytest.approx(leaves_m, abs=2)
+    assert score.departures > 10
+    assert 2.5 <= score.max_offset_m < 3
+
+
+def test_delay_holds_a_command_back_and_can_unsettle_a_good_driver(lake):
+    simulation = Simulation(lake, delay_s=1.5 * FRAME_S)
+    simulation.step(Command(0.5, 1))
+    assert simulation.telemetry() == (0, 0, 0)
+    simulation.step(None)
+    assert simulation.telemetry() == pytest.approx((12.5, 1, 0.4), abs=0.01)
+    assert expert_lap(Simulation(lake, delay_s=0.6), 30).departures > 0
+
+
+@pytest.mark.parametrize("throttle", [0, -1])
+def test_a_car_that_gains_no_ground_ends_the_drive(lake, throttle):
+    simulation = Simulation(lake)
+    while not simulation.finished:
+        simulation.step(Command(0, throttle))
+    assert simulation.stalled
+    assert simulation.time_s == pytest.approx(30, abs=0.1)
+    assert min(simulation.telemetry()) >= 0
+
+
+def tally_of(offsets_m):
+    tally = Tally()
+    for frame, offset_m in enumerate(offsets_m):
+        tally.add(offset_m, 10, 1, 0.1 * (frame % 2))
+    return tally
+
+
+def test_the_score_follows_its_definitions():
+    tally = tally_of([0.5] * 56 + [1.5, 1.5, -0.5, -2.5])
+    tally.depart()
+    assert tally.score().as_json() == {
+        "km": 0.6,
+        "departures": 1,
+        "mean_offset_m": 0.567,
+        "max_offset_m": 2.5,
+        "steering_change": 0.1,
+        "autonomy_percent": 80.0,
+    }
+
+
+def test_a_departure_within_a_metre_still_costs_autonomy():
+    tally = tally_of([0.6] * 60)
+    tally.depart()
+    assert tally.score().autonomy_percent == pytest.approx(90)
+
+
+def test_a_total_is_the_score_of_the_drives_end_to_end():
+    offsets_m = np.sin(np.arange(200) / 12) * 1.2
+    parts = [tally_of(offsets_m[:40]).score(), tally_of(offsets_m[40:]).score()]
+    assert total(parts).as_json() == tally_of(offsets_m).score().as_json()
