@@ -40,11 +40,11 @@ class Ground:
     def __init__(self, road: Road, random: Random) -> None:
         self.road, look = road, road.look
         grain = 0.8 * noise(random, TILE, TILE, 3, roughness=0.8) + 0.4 * noise(random, TILE, TILE, 30)
-        self._grain = np.clip(128 + 128 * look.grain * grain, 0, 255).astype(np.uint8)
-        self._terrain = mix(look.grass, look.dirt, 0.35 + 0.8 * noise(random, TILE, TILE, 30, roughness=0.7))
-        self._terrain *= 1 + 0.14 * noise(random, TILE, TILE, 1.5)[..., None]
-        self._light = light_tile(road, random)
-        self._neighbourhood = functools.lru_cache(MAPS_KEPT)(functools.partial(survey, road, self._terrain))
+        self._grain = Tiling(np.clip(128 + 128 * look.grain * grain, 0, 255).astype(np.uint8), look.grain_m, 8)
+        terrain = mix(look.grass, look.dirt, 0.35 + 0.8 * noise(random, TILE, TILE, 30, roughness=0.7))
+        terrain *= 1 + 0.14 * noise(random, TILE, TILE, 1.5)[..., None]
+        self._light = Tiling(light_tile(road, random), SHADOW_PIXEL_M, 2)
+        self._neighbourhood = functools.lru_cache(MAPS_KEPT)(functools.partial(survey, road, terrain))
 
     def draw(self, view: View, canvas: Picture) -> None:
         """Fill the rows below the horizon."""
@@ -58,12 +58,12 @@ class Ground:
         graininess = cv2.extractChannel(paint, 3)
         colours = sample(near.terrain, view, near.corner, 1.0, cv2.BORDER_REPLICATE)
         cv2.copyTo(paint, cv2.threshold(graininess, SMOOTH // 2, 255, cv2.THRESH_BINARY)[1], colours)
-        grain = sample_tile(self._grain, view, self.road.look.grain_m).astype(np.float32) - 128
+        grain = self._grain.sample(view).astype(np.float32) - 128
         grain *= cv2.LUT(graininess, GRAIN_BY_ALPHA)
         grain *= (1 / 255 / (1 + (depth_m / GRAIN_FADE_M) ** 2)).astype(np.float32)[:, None]
         gain = cv2.cvtColor(cv2.convertScaleAbs(grain, beta=128), cv2.COLOR_GRAY2RGBA)
         cv2.multiply(colours, gain, colours, 1 / 128)
-        cv2.multiply(colours, sample_tile(self._light, view, SHADOW_PIXEL_M), canvas[HEIGHT - rows :], 1 / 200)
+        cv2.multiply(colours, self._light.sample(view), canvas[HEIGHT - rows :], 1 / 200)
 
     def lane(self, view: View) -> Picture:
         """255 where the rows below the horizon show the lane that the camera is over."""
@@ -89,10 +89,16 @@ def sample(texture: np.ndarray, view: View, corner: complex, pixel_m: float, bor
     return cv2.warpPerspective(texture, to_texture, (WIDTH, HEIGHT - view.sky_rows), flags=WARP, borderMode=border)
 
 
-def sample_tile(tile: Picture, view: View, pixel_m: float) -> Picture:
-    period_m = len(tile) * pixel_m
-    corner = complex(view.eye.x_m // period_m, view.eye.y_m // period_m) * period_m
-    return sample(tile, view, corner, pixel_m, cv2.BORDER_WRAP)
+class Tiling:
+    """A tile repeated over the whole map. OpenCV wraps slowly, so copies are laid out round the camera."""
+
+    def __init__(self, tile: Picture, pixel_m: float, copies: int) -> None:
+        self._texture = np.asarray(cv2.repeat(tile, copies, copies))
+        self._pixel_m, self._period_m, self._copies = pixel_m, len(tile) * pixel_m, copies
+
+    def sample(self, view: View) -> Picture:
+        x, y = (round(metres / self._period_m - self._copies / 2) for metres in (view.eye.x_m, view.eye.y_m))
+        return sample(self._texture, view, complex(x, y) * self._period_m, self._pixel_m, cv2.BORDER_WRAP)
 
 
 def survey(road: Road, terrain: Field, block_x: float, block_y: float) -> Neighbourhood:
