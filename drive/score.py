@@ -1,0 +1,152 @@
+"""Will a model get round? Drive it round the built-in tracks, faster than real time, beside always-straight."""
+
+import argparse
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from data.car import TOP_SPEED_MPH
+from lapwise.command import Arguments, between, command, new_parser, say
+from lapwise.errors import InputError, explain
+from models.options import add_model_options, open_steering
+from sim.options import TRACKS, add_world_options, open_simulation, open_world
+from sim.score import Score, total
+
+if TYPE_CHECKING:
+    from models.pilot import Steer
+
+SCORING_SPEED_MPH = 20.0
+BUNDLED, BASELINE = "bundled pilot", "always straight"
+HEADINGS = ("model", "km", "departures", "mean offset", "max offset", "steering change", "autonomy", "departed on")
+
+Trial = Callable[[str, "Steer"], dict[str, Score]]  # a driver's name and steering, to its score on each track
+
+
+@dataclass(frozen=True)
+class Result:
+    model: str
+    tracks: dict[str, Score] = field(default_factory=dict)
+    error: str | None = None
+
+    @property
+    def score(self) -> Score:
+        return total(self.tracks.values())
+
+    def as_json(self) -> dict[str, object]:
+        if self.error:
+            return {"model": self.model, "error": self.error}
+        tracks = {name: score.as_json() for name, score in self.tracks.items()}
+        return {"model": self.model, **self.score.as_json(), "tracks": tracks}
+
+    def cells(self) -> tuple[str, ...]:
+        if self.error:
+            return (self.model, *"-" * (len(HEADINGS) - 2), "not scored: see the error above")
+        score = self.score
+        return (
+            self.model,
+            f"{score.km:.2f}",
+            str(score.departures),
+            f"{score.mean_offset_m:.2f} m",
+            f"{score.max_offset_m:.2f} m",
+            f"{score.steering_change:.4f}",
+            f"{score.autonomy_percent:.0f}%",
+            ", ".join(f"{name} ({part.departures})" for name, part in self.tracks.items() if part.departures),
+        )
+
+
+def parse(argv: Arguments) -> argparse.Namespace:
+    parser = new_parser(
+        "drive.score",
+        __doc__,
+        "model.h5 --track lake",
+        "submissions --json",
+        "model.h5 --speed 30 --delay 100 --fail-on-departure",
+    )
+    parser.add_argument(
+        "models", nargs="*", metavar="MODEL", help="model files, or folders of them (default: the bundled pilot)"
+    )
+    parser.add_argument("--json", action="store_true", help="print a JSON list, with the baseline last")
+    parser.add_argument(
+        "--speed",
+        type=between(1.0, TOP_SPEED_MPH),
+        default=SCORING_SPEED_MPH,
+        metavar="MPH",
+        help="the speed to hold (default: %(default)g)",
+    )
+    parser.add_argument("--fail-on-departure", action="store_true", help="exit with status 1 if any model departs")
+    add_world_options(parser, several_tracks=True)
+    add_model_options(parser)
+    return parser.parse_intermixed_args(argv)
+
+
+def simulated_trial(args: argparse.Namespace) -> Trial:
+    """Laps of the built-in simulator. Every driver meets the same worlds."""
+    from lapwise.progress import progress
+    from models.pilot import Pilot
+    from sim.simulation import drive_offline
+
+    worlds = {track: open_world(track, args.look, args.seed, args.reverse) for track in args.track or TRACKS}
+
+    def trial(name: str, steer: "Steer") -> dict[str, Score]:
+        simulations = {track: open_simulation(args, world) for track, world in worlds.items()}
+        with progress(name, sum(simulation.goal_m for simulation in simulations.values())) as advance:
+            return {
+                track: drive_offline(simulation, Pilot(steer, args.speed), advance)
+                for track, simulation in simulations.items()
+            }
+
+    return trial
+
+
+def score_models(args: argparse.Namespace, trial: Trial) -> Iterator[Result]:
+    """One result for each model, in the order given. A broken one gives its error, and the rest go on."""
+    from models.reader.files import find_models
+
+    def failed(name: str, error: Exception) -> Result:
+        reason = explain(error)
+        say(f"error: {reason}" if Path(name).name in reason else f"error: {name}: {reason}")
+        return Result(name, error=reason)
+
+    def scored(name: str, path: Path | None) -> Result:
+        try:
+            return Result(name, trial(name, open_steering(path, args)))
+        except (InputError, OSError, ValueError) as error:  # the pilot raises ValueError for steering such as NaN
+            return failed(name, error)
+
+    if not args.models:
+        yield scored(BUNDLED, None)
+    for given in args.models:
+        try:
+            if not (paths := find_models(Path(given))):
+                raise InputError(f"There is no model in {given}. Give a folder that holds .h5 or .keras files.")
+        except (InputError, OSError) as error:
+            yield failed(given, error)
+        else:
+            yield from (scored(given if path == Path(given) else str(path), path) for path in paths)
+
+
+def table(results: list[Result]) -> str:
+    rows = [HEADINGS, *(result.cells() for result in results)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), remark]).rstrip()
+        for name, *numbers, remark in rows
+    )
+
+
+@command
+def main(argv: Arguments) -> int:
+    args = parse(argv)
+    from models.pilot import always_straight
+
+    trial = simulated_trial(args)
+    models = list(score_models(args, trial))
+    results = [*models, Result(BASELINE, trial(BASELINE, always_straight))]
+    print(json.dumps([result.as_json() for result in results], indent=2) if args.json else table(results))
+    return int(any(model.error or (args.fail_on_departure and model.score.departures) for model in models))
+
+
+if __name__ == "__main__":
+    main(None)
