@@ -53,8 +53,7 @@ def main(argv: Arguments) -> None:
     simulation = open_simulation(args)
     if args.record:
         speed_mph = args.speed or RECORDING_SPEED_MPH
-        with progress("Recording", simulation.goal_m) as advance:
-            score = record(simulation, args.record, speed_mph, wander_m=args.wander, masks=args.masks, advance=advance)
+        score = record(simulation, args.record, speed_mph, wander_m=args.wander, masks=args.masks)
         print(f"Recorded {score.frames:,} rows, {score.km:.2f} km, in {args.record}")
         return
     say(f"Dialling {args.host}:{args.port}, where `python -m drive` should be running.")

@@ -10,10 +10,11 @@ import cv2
 from data.camera import CAMERA_RIGHT_M, Camera
 from data.car import METRES_PER_SECOND_PER_MPH, pursue
 from lapwise.errors import InputError
+from lapwise.progress import progress
 from models.pilot import Command
 from models.throttle import Throttle
 from sim.score import Score
-from sim.simulation import Advance, Simulation
+from sim.simulation import Simulation
 
 LOOK_AHEAD_M, LOOK_AHEAD_S = 3.5, 0.2  # a fixed reach, and more with speed
 LOG, IMAGES, MASKS = "driving_log.csv", "IMG", "masks"
@@ -37,7 +38,6 @@ def record(
     *,
     wander_m: float = 0.0,
     masks: bool = False,
-    advance: Advance = lambda _: None,
 ) -> Score:
     """Write the expert's laps into `folder`, which must not hold a recording yet.
 
@@ -50,7 +50,10 @@ def record(
     drive = zlib.crc32(repr((world.look, world.seed, speed_mph, wander_m)).encode() + world.track.points.tobytes())
     start, dice = EPOCH + timedelta(seconds=drive >> 4), random.Random(drive)
     wanders = 0
-    with (folder / LOG).open("x", encoding="utf-8", newline="\n") as log:
+    with (
+        (folder / LOG).open("x", encoding="utf-8", newline="\n") as log,
+        progress("Recording", simulation.goal_m) as advance,
+    ):
         while not simulation.finished:
             if wander_m and simulation.progress_m > (wanders + 1) * WANDER_EVERY_M:
                 wanders += 1
