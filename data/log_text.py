@@ -1,4 +1,4 @@
-"""The text of a log as rows. Each line is read by itself, since the simulator appends to files that others have saved."""
+"""The text of a log as rows. Each line is read by itself, since the simulator appends to re-saved files."""
 
 import csv
 import itertools
@@ -59,7 +59,7 @@ def parse_log(text: str) -> tuple[list[Row], list[Problem]]:
     lines = text.split("\n")
     layout = _Layout(lines)
     rows: list[Row] = []
-    problems = []
+    problems: list[Problem] = []
     for number, line in enumerate(lines, 1):
         try:
             row = layout.read(number, line)

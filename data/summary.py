@@ -106,13 +106,13 @@ def advice(recordings: Sequence[Recording]) -> list[str]:
     more, fewer = ("left", "right") if held.left_share > held.right_share else ("right", "left")
     checks = [
         (
-            held.untimed_share < 0.5 and held.km < ENOUGH_LAPS * LAKE_LAP_KM,
+            held.untimed_share < 0.5 and held.km < 0.9 * ENOUGH_LAPS * LAKE_LAP_KM,
             f"Record more: this is {held.km:.1f} km, and {ENOUGH_LAPS} laps of the lake are "
             f"{ENOUGH_LAPS * LAKE_LAP_KM:.1f} km.",
         ),
         (
             held.untimed_share >= 0.5,
-            "Add a recording as the simulator saved it: these images' names carry no time, so the car's path is unknown.",
+            "Add a recording as the simulator saved it: with no times in the names, the car's path is unknown.",
         ),
         (
             max(held.left_share, held.right_share) > 2 * min(held.left_share, held.right_share),

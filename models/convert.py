@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from lapwise.errors import InputError
+from lapwise.errors import InputError, explain
 from lapwise.quiet import silenced
 from models.backend import keras
+from models.load import sized
 from models.runtime import Network
 
 TOLERANCE = 1e-3
@@ -19,7 +20,17 @@ def compile_model(model: Any, *, half_size: bool = False) -> bytes:
     """
     if half_size:
         model.set_weights([weight.astype(np.float16).astype(weight.dtype) for weight in model.get_weights()])
-    shape = (1, *(size or 64 for size in model.inputs[0].shape[1:]))
+    try:
+        return _compile(model, half_size)
+    except InputError:
+        raise
+    except Exception as error:  # the converter and the runtime each have exceptions of their own
+        reason = " ".join(explain(error).split())[:200]
+        raise InputError(f"The model cannot be compiled ({reason}). Save it again with plainer layers.") from error
+
+
+def _compile(model: Any, half_size: bool) -> bytes:
+    shape = (1, *sized(model.inputs[0].shape[1:]))
     with silenced():
         import tensorflow as tf
 

@@ -1,0 +1,119 @@
+"""Opening any model file. The first time it is rebuilt and compiled; after that it comes from the cache."""
+
+import sys
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from data.camera import HEIGHT, WIDTH
+from lapwise.command import say
+from lapwise.errors import InputError
+from models import cache
+from models.reader.files import ModelFiles, read_files
+from models.runtime import BUNDLED, Network
+
+CACHE_FORMAT = 1  # raise this whenever the same file would be rebuilt differently
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a file holds. Only the shape is known of one that was already compiled."""
+
+    input_shape: list[int | None]
+    keras_version: str = ""
+    settings: str = ""  # the JSON that `train` leaves
+    layers: list[tuple[str, str, str, int]] = field(default_factory=list)  # name, class, output shape, weights
+    formulas: list[tuple[str, str]] = field(default_factory=list)  # each Lambda's name, and what it computes
+    scales_pixels: bool = False
+    classifies: bool = False
+
+
+@dataclass(frozen=True)
+class Compiled:
+    files: ModelFiles
+    description: Description
+    content: bytes
+
+    def network(self, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
+        """`picture_size`, as rows and columns, is used where the model takes any size."""
+        shape = self.description.input_shape
+        try:
+            return Network(self.content, sized(shape, picture_size) if None in shape else None)
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"{self.files.path} cannot be run on a picture of this size: {picture_size}.") from error
+
+
+def sized(shape: list[int | None], picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> tuple[int, ...]:
+    sides = iter(picture_size)
+    return tuple(size or next(sides, 3) for size in shape)
+
+
+def load_network(path: Path, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
+    """Any model file, ready to run. `picture_size` is used where the model takes any size."""
+    return load_compiled(path).network(picture_size)
+
+
+def load_keras(path: Path) -> Any:
+    """Any Keras file as one flat Keras 3 model that holds no Lambda, not yet compiled for training."""
+    files = read_files(path)
+    if files.is_compiled:
+        raise InputError(f"{path} is already compiled, so its layers are gone. Give the .h5 or .keras file.")
+    from models.reader.stored import read_stored
+
+    stored = read_stored(files)
+    from models.reader.rebuild import rebuild
+
+    return rebuild(path, stored).model
+
+
+def load_compiled(path: Path) -> Compiled:
+    files = read_files(path)
+    if files.is_compiled and path.resolve().parent == BUNDLED.resolve():
+        return Compiled(files, Description(list(Network(files.content).input_shape)), files.content)
+    key = f"{files.digest}.{CACHE_FORMAT}.network"
+    if entry := cache.fetch(key):
+        return Compiled(files, Description(**entry[0]), entry[1] or files.content)
+    description, content = (_try_flatbuffer(files), b"") if files.is_compiled else _compile(files)
+    if not cache.store(key, asdict(description), content):
+        say(f"{cache.folder()} cannot be written, so every start will be this slow. Set LAPWISE_CACHE to a folder.")
+    return Compiled(files, description, content or files.content)
+
+
+def _try_flatbuffer(files: ModelFiles) -> Description:
+    import json
+
+    from models.reader.stored import run_apart
+
+    shape = run_apart(Path(__file__).with_name("reader") / "tflite.py", files.content)
+    if not shape:
+        raise InputError(f"{files.path} is damaged, or does not take one float32 picture. Give the Keras file instead.")
+    return Description(json.loads(shape))
+
+
+def _compile(files: ModelFiles) -> tuple[Description, bytes]:
+    from models.reader.stored import read_stored
+
+    stored = read_stored(files)  # before the slow import, so that a damaged file is refused at once
+    if "keras" not in sys.modules:
+        say(f"Opening {files.path} for the first time: rebuilding and compiling it. Later starts are quick.")
+    from models.convert import compile_model
+    from models.reader.rebuild import rebuild
+
+    rebuilt = rebuild(files.path, stored, for_compiling=True)
+    model = rebuilt.model
+    try:
+        content = compile_model(model)
+    except InputError as error:
+        raise InputError(f"{files.path}: {error}") from error
+    scales = [layer.scale for layer in model.layers if type(layer).__name__ == "Rescaling"]
+    last = model.layers[-1]
+    description = Description(
+        input_shape=list(model.inputs[0].shape[1:]),
+        keras_version=stored.keras_version,
+        settings=stored.settings,
+        layers=rebuilt.layers,
+        formulas=rebuilt.formulas,
+        scales_pixels=any(isinstance(scale, float) and 0 < abs(scale) < 0.1 for scale in scales),
+        classifies="softmax" in (type(last).__name__.lower(), last.get_config().get("activation")),
+    )
+    return description, content

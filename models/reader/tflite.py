@@ -1,0 +1,28 @@
+"""A script: run the flatbuffer on standard input once, and print its input's shape. A damaged one may crash it."""
+
+import json
+import sys
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+MAX_VALUES = 500_000_000
+TRIAL_SIDE = 256
+
+
+def main() -> None:
+    interpreter = Interpreter(model_content=sys.stdin.buffer.read(), num_threads=1)
+    (taken,) = interpreter.get_input_details()
+    shape = [int(size) if size > 0 else None for size in taken["shape_signature"][1:]]
+    values = sum(np.prod(tensor["shape"], dtype=float) for tensor in interpreter.get_tensor_details())
+    if values > MAX_VALUES or {taken["dtype"], interpreter.get_output_details()[0]["dtype"]} != {np.float32}:
+        return
+    interpreter.resize_tensor_input(taken["index"], [1, *(size or TRIAL_SIDE for size in shape)])
+    interpreter.allocate_tensors()
+    interpreter.invoke()
+    interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
+    print(json.dumps(shape))
+
+
+if __name__ == "__main__":
+    main()

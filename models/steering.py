@@ -1,0 +1,124 @@
+"""A steering model: a network, and whatever has to be done to a frame before it."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data.camera import HEIGHT, WIDTH
+from data.images import Picture
+from lapwise.command import say
+from lapwise.errors import InputError
+from models import cache
+from models.load import Compiled, Description, load_compiled
+from models.options import COLOURS
+from models.recipe import Layout, Recipe
+from models.runtime import BUNDLED, Network
+
+MAX_OUTPUTS = 4  # steering first, then perhaps throttle, brake and speed
+COURSE_SHAPE = [66, 200, 3]
+COURSE_RECIPE = Recipe(rows=(60, 135), colour="yuv", blur=3, scale=255.0)  # 11 of 15 public models of that kind
+
+
+class UnknownRecipe(InputError):
+    """The model runs, but nothing says what it expects of a frame."""
+
+
+@dataclass(frozen=True)
+class SteeringModel:
+    """Call it with a raw 160x320 RGB frame. Like its network, it serves one thread."""
+
+    network: Network
+    layout: Layout
+    recipe: Recipe
+
+    @property
+    def rows(self) -> range:
+        """The frame's rows that reach the network."""
+        return range(*self.recipe.rows)
+
+    def prepare(self, frame: Picture) -> NDArray[Any]:
+        """The network's input."""
+        return self.recipe.prepare(frame, self.layout)
+
+    def __call__(self, frame: Picture) -> float:
+        return float(self.network(self.prepare(frame)).flat[0])
+
+    def copy(self) -> "SteeringModel":
+        """The same model, for another thread."""
+        return replace(self, network=Network(self.network.content, self.network.input_shape))
+
+
+def load_steering(path: Path | None, recipe: Recipe | None = None, match: Path | None = None) -> SteeringModel:
+    """The model at `path`, or the bundled pilot. `match` is a recording on which to find the recipe."""
+    compiled = load_compiled(path or BUNDLED / "pilot.tflite")
+    model, note = steering_from(compiled, recipe, match)
+    if note:
+        say(f"{compiled.files.path}: {note}")
+    return model
+
+
+def steering_from(compiled: Compiled, recipe: Recipe | None, match: Path | None) -> tuple[SteeringModel, str]:
+    """The model, and what the user should be told about its preprocessing."""
+    path, network = compiled.files.path, compiled.network()
+    layout = Layout.of(network.input_shape)
+    outputs = network(np.zeros(network.input_shape, np.float32)).size
+    if layout is None or outputs > MAX_OUTPUTS or compiled.description.classifies:
+        raise InputError(
+            f"{path} is not a steering model: it turns {_shape(network.input_shape)} values into {outputs:,}"
+            f"{' class scores' if compiled.description.classifies else ''}. Give one that turns a picture into steering."
+        )
+    model, note = SteeringModel(network, layout, Recipe()), ""
+    if match:
+        recipe, note = _match(compiled, model, match)
+    elif recipe is None:
+        recipe, note = _known_recipe(compiled, layout)
+    if layout.channels != (3 if COLOURS[recipe.colour][1] is None else 1):
+        fitting = "grey or saturation" if layout.channels == 1 else "rgb or yuv"
+        raise InputError(f"{path} takes {_shape(layout.shape)}, which {recipe.colour} is not. Try --colour {fitting}.")
+    if outputs > 1:
+        note += f" The first of its {outputs} outputs is taken as the steering."
+    return replace(model, recipe=recipe), note.strip()
+
+
+def _shape(shape: tuple[int, ...]) -> str:
+    return "x".join(map(str, shape))
+
+
+def _match(compiled: Compiled, model: SteeringModel, log: Path) -> tuple[Recipe, str]:
+    from data.log import read_recordings
+    from models.match import find_recipe
+
+    recipe, correlation = find_recipe(compiled, model.network, model.layout, read_recordings([log]))
+    kept = cache.store(f"{compiled.files.digest}.recipe", {"recipe": asdict(recipe), "correlation": correlation})
+    ending = (
+        "It is remembered for this file." if kept else "The cache cannot be written, so give these options next time."
+    )
+    return recipe, f"matched {recipe} (correlation {correlation:.2f} with the recorded steering). {ending}"
+
+
+def _known_recipe(compiled: Compiled, layout: Layout) -> tuple[Recipe, str]:
+    path, description = compiled.files.path, compiled.description
+    if entry := cache.fetch(f"{compiled.files.digest}.recipe"):
+        recipe = Recipe(**entry[0]["recipe"] | {"rows": tuple(entry[0]["recipe"]["rows"])})
+        return recipe, f"using {recipe}, as found earlier by --match (correlation {entry[0]['correlation']:.2f})."
+    if layout.shape == (HEIGHT, WIDTH, 3):
+        ours = description.settings or path.resolve().parent == BUNDLED.resolve()
+        return Recipe(), "" if ours else "assuming that it takes raw RGB frames, as models of this size do."
+    if _follows_the_course(description):
+        return COURSE_RECIPE, f"assuming {COURSE_RECIPE}, as most models of this kind do. --match LOG checks that."
+    raise UnknownRecipe(
+        f"{path} takes {_shape(layout.shape)} pictures, and the file does not say how frames were prepared for it. "
+        "Add --match LOG to find out from a recording, or give --rows, --colour, --blur and --scale."
+    )
+
+
+def _follows_the_course(description: Description) -> bool:
+    """66x200, from Keras 2.2 on, and with no preprocessing of its own."""
+    kinds = [kind for _, kind, _, _ in description.layers]
+    major, _, rest = description.keras_version.partition(".")
+    recent = major == "3" or (major == "2" and rest.partition(".")[0] not in ("0", "1"))
+    bare = kinds[:1] == ["Conv2D"] and not description.formulas and not description.scales_pixels
+    return description.input_shape == COURSE_SHAPE and recent and bare
