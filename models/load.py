@@ -1,6 +1,8 @@
 """Opening any model file. The first time it is rebuilt and compiled; after that it comes from the cache."""
 
+import json
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -43,9 +45,13 @@ class Compiled:
             raise InputError(f"{self.files.path} cannot be run on a picture of this size: {picture_size}.") from error
 
 
-def sized(shape: list[int | None], picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> tuple[int, ...]:
+def sized(shape: Sequence[int | None], picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> tuple[int, ...]:
     sides = iter(picture_size)
     return tuple(size or next(sides, 3) for size in shape)
+
+
+def shape_text(shape: Sequence[int | None]) -> str:
+    return "x".join(str(size or "any") for size in shape)
 
 
 def load_network(path: Path, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
@@ -80,8 +86,6 @@ def load_compiled(path: Path) -> Compiled:
 
 
 def _try_flatbuffer(files: ModelFiles) -> Description:
-    import json
-
     from models.reader.stored import run_apart
 
     shape = run_apart(Path(__file__).with_name("reader") / "tflite.py", files.content)

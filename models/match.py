@@ -17,8 +17,8 @@ from models.runtime import Network
 # Each list starts with what public models do most often, which wins a near tie.
 # fmt: off
 ROWS = (
-    (60, 135), (0, 160), (60, 140), (50, 135), (50, 140), (55, 135), (65, 135), (70, 135), (60, 130), (65, 140), (70, 140),
-    (40, 135), (40, 140), (32, 135), (60, 160), (50, 160), (40, 160), (80, 160), (50, 150), (20, 140),
+    (60, 135), (0, 160), (60, 140), (50, 135), (50, 140), (55, 135), (65, 135), (70, 135), (60, 130), (65, 140),
+    (70, 140), (40, 135), (40, 140), (32, 135), (60, 160), (50, 160), (40, 160), (80, 160), (50, 150), (20, 140),
 )
 # fmt: on
 SCALES = ((1.0, 0.0), (255.0, 0.0), (255.0, -0.5), (127.5, -1.0))
@@ -98,6 +98,6 @@ def find_recipe(
     if correlation < max(MIN_CORRELATION, 3.5 / math.sqrt(len(trial.frames))):
         raise InputError(
             f"No recipe makes {compiled.files.path} steer like this recording: the best, {best}, correlates only "
-            f"{correlation:.2f}. Try a longer or smoother recording of its track, or give the options from its drive.py."
+            f"{correlation:.2f}. Try a longer recording of its track, or give the options from its drive.py."
         )
     return best, correlation

@@ -12,7 +12,7 @@ from data.images import Picture
 from lapwise.command import say
 from lapwise.errors import InputError
 from models import cache
-from models.load import Compiled, Description, load_compiled
+from models.load import Compiled, Description, load_compiled, shape_text
 from models.options import COLOURS
 from models.recipe import Layout, Recipe
 from models.runtime import BUNDLED, Network
@@ -20,6 +20,10 @@ from models.runtime import BUNDLED, Network
 MAX_OUTPUTS = 4  # steering first, then perhaps throttle, brake and speed
 COURSE_SHAPE = [66, 200, 3]
 COURSE_RECIPE = Recipe(rows=(60, 135), colour="yuv", blur=3, scale=255.0)  # 11 of 15 public models of that kind
+
+
+class NotSteering(InputError):
+    """The model runs, but does another job."""
 
 
 class UnknownRecipe(InputError):
@@ -66,9 +70,9 @@ def steering_from(compiled: Compiled, recipe: Recipe | None, match: Path | None)
     layout = Layout.of(network.input_shape)
     outputs = network(np.zeros(network.input_shape, np.float32)).size
     if layout is None or outputs > MAX_OUTPUTS or compiled.description.classifies:
-        raise InputError(
-            f"{path} is not a steering model: it turns {_shape(network.input_shape)} values into {outputs:,}"
-            f"{' class scores' if compiled.description.classifies else ''}. Give one that turns a picture into steering."
+        raise NotSteering(
+            f"{path} is not a steering model: it turns {shape_text(network.input_shape)} values into {outputs:,}"
+            f"{' class scores' if compiled.description.classifies else ''}. Give a model that steers."
         )
     model, note = SteeringModel(network, layout, Recipe()), ""
     if match:
@@ -77,14 +81,12 @@ def steering_from(compiled: Compiled, recipe: Recipe | None, match: Path | None)
         recipe, note = _known_recipe(compiled, layout)
     if layout.channels != (3 if COLOURS[recipe.colour][1] is None else 1):
         fitting = "grey or saturation" if layout.channels == 1 else "rgb or yuv"
-        raise InputError(f"{path} takes {_shape(layout.shape)}, which {recipe.colour} is not. Try --colour {fitting}.")
+        raise InputError(
+            f"{path} takes {shape_text(layout.shape)}, which {recipe.colour} is not. Try --colour {fitting}."
+        )
     if outputs > 1:
         note += f" The first of its {outputs} outputs is taken as the steering."
     return replace(model, recipe=recipe), note.strip()
-
-
-def _shape(shape: tuple[int, ...]) -> str:
-    return "x".join(map(str, shape))
 
 
 def _match(compiled: Compiled, model: SteeringModel, log: Path) -> tuple[Recipe, str]:
@@ -110,7 +112,7 @@ def _known_recipe(compiled: Compiled, layout: Layout) -> tuple[Recipe, str]:
     if _follows_the_course(description):
         return COURSE_RECIPE, f"assuming {COURSE_RECIPE}, as most models of this kind do. --match LOG checks that."
     raise UnknownRecipe(
-        f"{path} takes {_shape(layout.shape)} pictures, and the file does not say how frames were prepared for it. "
+        f"{path} takes {shape_text(layout.shape)} pictures, and the file does not say how frames were prepared for it. "
         "Add --match LOG to find out from a recording, or give --rows, --colour, --blur and --scale."
     )
 

@@ -24,13 +24,13 @@ LAYERS = WITH_WEIGHTS | SPATIAL | MERGES | {
     "MaxPooling1D", "AveragePooling1D", "GlobalMaxPooling1D", "GlobalAveragePooling1D",
 }
 IDLE_WHEN_DRIVING = {
-    "InputLayer", "Identity", "SpatialDropout1D", "SpatialDropout2D", "AlphaDropout", "GaussianDropout", "GaussianNoise",
-    "ActivityRegularization", "RandomFlip", "RandomRotation", "RandomZoom", "RandomTranslation", "RandomContrast",
-    "RandomBrightness",
+    "InputLayer", "Identity", "SpatialDropout1D", "SpatialDropout2D", "AlphaDropout", "GaussianDropout",
+    "GaussianNoise", "ActivityRegularization", "RandomFlip", "RandomRotation", "RandomZoom", "RandomTranslation",
+    "RandomContrast", "RandomBrightness",
 }
 ACTIVATIONS = {
-    "linear", "relu", "relu6", "elu", "selu", "gelu", "tanh", "sigmoid", "hard_sigmoid", "softmax", "softplus", "softsign",
-    "exponential", "swish", "silu", "hard_silu", "hard_swish", "leaky_relu", "mish",
+    "linear", "relu", "relu6", "elu", "selu", "gelu", "tanh", "sigmoid", "hard_sigmoid", "softmax", "softplus",
+    "softsign", "exponential", "swish", "silu", "hard_silu", "hard_swish", "leaky_relu", "mish",
 }
 OLD_CLASSES = {
     "Convolution1D": "Conv1D", "Convolution2D": "Conv2D", "AtrousConvolution2D": "Conv2D",

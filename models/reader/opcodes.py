@@ -31,8 +31,8 @@ PYTHON_3_11_AND_12 = UP_TO_3_12 | _table(
     branch=(128, 129),
 )
 PYTHON_3_13 = _table(
-    slice_of=4, subscript=5, skip=(30, 34, 62, 149), pop=32, finish=36, negate=42, operator=45, tuple=(47, 52), slice=50,
-    call=53, call_named=57, copy=61, import_from=74, import_name=75, extend=81, attribute=82, constant=83,
+    slice_of=4, subscript=5, skip=(30, 34, 62, 149), pop=32, finish=36, negate=42, operator=45, tuple=(47, 52),
+    slice=50, call=53, call_named=57, copy=61, import_from=74, import_name=75, extend=81, attribute=82, constant=83,
     load=(84, 85, 87), load_two=88, global_name=91, store=110, store_and_load=111, store_two=112, swap=115, unpack=117,
     assign=39, branch=(19, 40, 58, 59, 76, 79, 97, 98, 99, 100),
 )

@@ -31,8 +31,9 @@ SYNONYMS = {
     **{"clipbyvalue": "clip", "concat": "concatenate", "permutedimensions": "transpose"},
 }
 KEYWORDS = {"keep_dims": "keepdims", "reduction_indices": "axis", "dim": "axis", "pattern": "perm", "axes": "perm"}
-KEYWORDS |= {key: "low" for key in ("min_value", "clip_value_min", "x_min")} | {"bias": "y", "newshape": "shape"}
-KEYWORDS |= {key: "high" for key in ("max_value", "clip_value_max", "x_max")} | {"images": "x", "tensor": "x"}
+KEYWORDS |= dict.fromkeys(("min_value", "clip_value_min", "x_min"), "low") | {"bias": "y", "newshape": "shape"}
+KEYWORDS |= dict.fromkeys(("max_value", "clip_value_max", "x_max"), "high") | {"images": "x", "tensor": "x"}
+ARITHMETIC = ("add", "subtract", "multiply", "divide", "div", "floordiv", "pow", "maximum", "minimum")
 ACTIVATIONS = ("relu", "relu6", "elu", "tanh", "sigmoid", "softsign", "softplus", "silu")
 PLAIN: dict[str, Callable[..., Any]] = {
     "square": np.square,
@@ -50,8 +51,7 @@ class Operations:
     def __init__(self, graph: Graph, keras_version: str) -> None:
         self.graph = graph
         self.table: dict[str, Callable[..., Any]] = {
-            **{name: partial(self.arithmetic, name) for name in ("add", "subtract", "multiply", "divide", "div")},
-            **{name: partial(self.arithmetic, name) for name in ("floordiv", "pow", "maximum", "minimum")},
+            **{name: partial(self.arithmetic, name) for name in ARITHMETIC},
             **{name: partial(self.plain, name) for name in PLAIN},
             **{name: partial(self.activation, name) for name in ACTIVATIONS},
             **{name: partial(self.reduce, name) for name in ("mean", "sum", "max", "min", "std", "var")},

@@ -54,6 +54,8 @@ def rebuild(
                 )
             output = builder.model(stored.config, [given])[0]
             return Rebuilt(keras.Model(start, output), builder.layers, builder.formulas)
+    except InputError:
+        raise
     except Unsupported as error:
         advice = (
             ADVICE if "rebuilt" in str(error) or "(Lambda)" in builder.place else "Check that it is the right file."

@@ -37,7 +37,8 @@ class Stored:
 
 
 def read_stored(files: ModelFiles) -> Stored:
-    content, text, metadata = files.content, files.config, {}
+    content, text = files.content, files.config
+    metadata: dict[str, Any] = {}
     try:
         if content.startswith(ZIP_MAGIC):
             content, text, metadata = _unzip(files.path, content)

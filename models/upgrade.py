@@ -1,0 +1,100 @@
+"""Writing an old model again, with all its preprocessing inside, from layers that stock Keras 3 opens."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from data.camera import HEIGHT, WIDTH
+from lapwise.errors import InputError
+from lapwise.files import atomic
+from lapwise.quiet import silenced
+from models.backend import keras
+from models.options import COLOURS
+from models.reader.colours import rgb_to_hsv
+from models.reader.files import ModelFiles
+from models.reader.graph import Graph, Tensor
+from models.reader.rebuild import rebuild
+from models.reader.slicing import get_item
+from models.reader.stored import read_stored
+from models.recipe import Layout, Recipe
+from models.steering import SteeringModel
+
+LINEAR_CONVERSIONS = ("2BGR", "2YUV", "2YCrCb", "2GRAY")
+OPENCV_HSV_RANGES = (180.0, 255.0, 1.0)
+
+
+def upgraded(files: ModelFiles, steering: SteeringModel | None) -> Any:
+    """The Keras model. With `steering` it takes raw frames; without, whatever the file took."""
+    if files.is_compiled:
+        raise InputError(f"{files.path} is already compiled, so its layers are gone. Give the .h5 or .keras file.")
+    front = partial(_front, steering.recipe, steering.layout) if steering else None
+    return rebuild(files.path, read_stored(files), front=front).model
+
+
+def save(model: Any, path: Path, settings: str) -> None:
+    """Save in the format of the suffix. Keras reads operations that are not layers only from `.keras` files."""
+    operations = [type(step).__name__ for step in model.operations if not isinstance(step, keras.Layer)]
+    if operations and path.suffix != ".keras":
+        raise InputError(
+            f"Keras's own layers cannot express {operations[0]}, so stock Keras could not open {path}. "
+            f"Write {path.with_suffix('.keras')} instead, or drive the original."
+        )
+    with atomic(path) as scratch, silenced():
+        model.save(scratch)
+        if path.suffix != ".keras":
+            with h5py.File(scratch, "a") as file:
+                file.attrs["lapwise"] = settings
+
+
+def settings_for(source: Path, steering: SteeringModel) -> str:
+    return json.dumps({"upgraded_from": source.name, "preprocessing_moved_inside": str(steering.recipe)})
+
+
+def _front(recipe: Recipe, layout: Layout, graph: Graph) -> tuple[Tensor, Tensor]:
+    """The recipe as layers. They do not round to whole bytes between steps, as OpenCV does."""
+    frame = keras.Input((HEIGHT, WIDTH, 3), name=graph.name())
+    graph.source = "prepare"
+    x = get_item(graph, frame, np.s_[:, recipe.rows[0] : recipe.rows[1]])
+    steps = [partial(_resize, graph, recipe, layout), partial(_convert, graph, recipe)]
+    for step in reversed(steps) if recipe.blur else steps:
+        x = step(x)
+    if (recipe.scale, recipe.shift) != (1, 0):
+        x = graph.rescale(x, 1 / recipe.scale, recipe.shift)
+    if layout.channels_first:
+        x = graph.add("Permute", x, dims=(3, 1, 2))
+    return frame, x if x.shape[1:] == layout.shape else graph.add("Reshape", x, target_shape=layout.shape)
+
+
+def _resize(graph: Graph, recipe: Recipe, layout: Layout, x: Tensor) -> Tensor:
+    if x.shape[1:3] == layout[:2] and not recipe.blur:
+        return x
+    if recipe.resize == "bilinear" and not recipe.blur:
+        return graph.add("Resizing", x, height=layout.rows, width=layout.columns)
+
+    def response(axis: int, position: int) -> Any:
+        """What OpenCV makes of one bright row or column."""
+        line = np.zeros(x.shape[1:3], np.float32)
+        line.swapaxes(0, axis)[position] = 1
+        picture = recipe.resized(recipe.blurred(line) if recipe.blur else line, layout.rows, layout.columns)
+        return picture.swapaxes(0, axis)[:, 0]
+
+    return graph.resample(x, *(np.array([response(axis, at) for at in range(x.shape[1 + axis])]) for axis in (0, 1)))
+
+
+def _convert(graph: Graph, recipe: Recipe, x: Tensor) -> Tensor:
+    conversion, channel = COLOURS[recipe.colour]
+    if conversion is None:
+        return x
+    if conversion.endswith(LINEAR_CONVERSIONS):
+        black, *primaries = recipe.converted(np.eye(4, 3, -1, np.float32)[None]).reshape(4, -1)
+        mixed = graph.rescale(graph.mix(x, primaries - black), offset=256.0 * black)  # 0.5 stands for the byte 128
+        return graph.add("ReLU", mixed, max_value=255.0)
+    if not conversion.endswith("2HSV"):
+        raise InputError(f"Keras cannot express --colour {recipe.colour}. Drive the original, with its options.")
+    x = graph.mix(x, np.eye(3)[::-1]) if conversion.startswith("BGR") else x
+    x = graph.rescale(rgb_to_hsv(graph, x), np.array(OPENCV_HSV_RANGES))
+    return x if channel is None else get_item(graph, x, np.s_[..., channel : channel + 1])
