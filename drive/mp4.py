@@ -1,0 +1,90 @@
+"""Writing H.264 in real time, in a form that plays even if the process is killed."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from data.images import Picture
+from lapwise.files import atomic
+
+TIME_BASE = Fraction(1, 1000)
+LONGEST_GAP_S = 1.0
+USUAL_STEP_S = 1 / 15
+QUEUED_PICTURES = 4
+# Each half second is a fragment that is complete on disk by itself.
+FRAGMENTED = {"movflags": "empty_moov+default_base_moof", "frag_duration": "500000", "flush_packets": "1"}
+ENCODING = {"preset": "ultrafast", "tune": "zerolatency", "crf": "21", "g": "60"}
+
+
+class VideoWriter:
+    """The first picture sets the size."""
+
+    def __init__(self, path: Path, *, skip_gaps: bool = True, live: bool = True) -> None:
+        self._file = path.open("xb", buffering=0)  # FFmpeg would read a name with a colon as a protocol
+        self._container = av.open(self._file, "w", format="mp4", options=FRAGMENTED if live else {})
+        self._stream = self._container.add_stream("libx264", 30, ENCODING)
+        self._stream.time_base = self._stream.codec_context.time_base = TIME_BASE
+        self._stream.codec_context.thread_count = 1
+        self._longest_gap_s = LONGEST_GAP_S if skip_gaps else math.inf
+        self._last_s: float | None = None
+        self._elapsed_s, self._step_s, self._pts = 0.0, USUAL_STEP_S, -1
+
+    def write(self, picture: Picture, time_s: float) -> None:
+        rows, columns = picture.shape[:2]
+        if self._last_s is None:
+            self._stream.width, self._stream.height = columns + columns % 2, rows + rows % 2  # 4:2:0 needs even
+        else:
+            if 0 <= time_s - self._last_s <= self._longest_gap_s:
+                self._step_s = time_s - self._last_s
+            self._elapsed_s += self._step_s
+        self._last_s = time_s
+        size = self._stream.width, self._stream.height
+        sized = picture if (columns, rows) == size else cv2.resize(picture, size)
+        planes = np.asarray(cv2.cvtColor(sized, cv2.COLOR_RGB2YUV_I420), np.uint8)
+        frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
+        frame.pts = self._pts = max(self._pts + 1, round(self._elapsed_s / TIME_BASE))
+        frame.time_base = TIME_BASE
+        for packet in self._stream.encode(frame):
+            packet.duration = max(1, round(self._step_s / TIME_BASE))
+            self._container.mux(packet)
+
+    def close(self) -> None:
+        with self._file, self._container:
+            if self._last_s is not None:
+                self._container.mux(self._stream.encode())
+
+
+@contextmanager
+def finished_video(path: Path, *, skip_gaps: bool = True) -> Iterator[Callable[[Picture, float], None]]:
+    """Yield a function that adds a picture, encoding on a second thread. Ctrl-C keeps what is done."""
+    interruption = None
+    with (
+        atomic(path) as scratch,
+        closing(VideoWriter(scratch, skip_gaps=skip_gaps, live=False)) as writer,
+        ThreadPoolExecutor(1) as encoder,
+    ):
+        queued: deque[Future[None]] = deque()
+
+        def write(picture: Picture, time_s: float) -> None:
+            queued.append(encoder.submit(writer.write, picture, time_s))
+            if len(queued) > QUEUED_PICTURES:
+                queued.popleft().result()
+
+        try:
+            yield write
+        except KeyboardInterrupt as error:
+            if not queued:
+                raise
+            interruption = error
+        for picture in queued:
+            picture.result()
+    if interruption:
+        raise interruption

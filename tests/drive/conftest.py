@@ -1,0 +1,55 @@
+import time
+
+import numpy as np
+import pytest
+
+from data.images import encode_jpeg
+from drive.server import Server
+from models.pilot import Pilot
+from sim.client import UnityClient
+
+
+@pytest.fixture(scope="session")
+def grey():
+    """JPEGs that the `server` fixture steers by: level 100 is straight, and each level above it adds 0.01."""
+    return lambda level: encode_jpeg(np.full((160, 320, 3), level, np.uint8), 100)
+
+
+@pytest.fixture
+def pilot():
+    return Pilot(lambda frame: float("nan") if frame[0, 0, 0] == 255 else (int(frame[0, 0, 0]) - 100) / 100)
+
+
+@pytest.fixture
+def server(pilot):
+    with Server(pilot, port=0) as running:
+        yield running
+
+
+@pytest.fixture
+def dial(grey):
+    """Connects as Unity does, and settles the two opening frames."""
+    clients = []
+
+    def connect(port, timeout_s=10.0):
+        clients.append(client := UnityClient(port=port, timeout_s=timeout_s))
+        for _ in range(2):
+            client.send_frame(grey(100), 0, 0, 0)
+        assert client.receive() is not None
+        return client
+
+    yield connect
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=15.0):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return result
+
+    return wait
