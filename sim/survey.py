@@ -1,0 +1,85 @@
+"""Finding the lane's middle along a recorded drive."""
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from data.camera import Floats
+from data.recording import Recording
+from models.lanes import LaneFinder
+from sim.route import USUAL_LANE_WIDTH_M, Leg, find_legs, smooth
+
+SPACING_M = 2.5
+LEAST_CONFIDENCE = 0.4
+OUTLIER_M = 0.6  # from the median of the sightings around it
+SMOOTHING_M = 2.0
+BRIDGED_M = 12.0  # a row is within this of a good sighting, or its lane is not known
+FADE_M = 6.0  # over about this the middle gives way to the recorded path
+WIDTH_SIGHTINGS = 41
+WORKERS = min(4, os.cpu_count() or 1)
+
+
+def _running_median(values: Floats, count: int) -> Floats:
+    return np.asarray(np.median(sliding_window_view(np.pad(values, count // 2, mode="edge"), count), axis=1))
+
+
+def with_sightings(leg: Leg, along_m: Floats, offset_m: Floats, width_m: Floats) -> Leg:
+    """The leg with its lane, from sightings at distances `along_m`."""
+    if len(along_m) < 3:
+        return leg
+    good = np.abs(offset_m - _running_median(offset_m, 5)) < OUTLIER_M
+    along_m, offset_m, width_m = along_m[good], offset_m[good], width_m[good]
+    grid_m = np.arange(leg.distance_m[0], leg.distance_m[-1] + 1.0)  # a sample a metre
+    nearest_m = along_m[np.interp(grid_m, along_m, np.arange(len(along_m))).round().astype(int)]
+    known = np.abs(nearest_m - grid_m) <= BRIDGED_M
+    middle_m = smooth(np.interp(grid_m, along_m, offset_m), SMOOTHING_M) * smooth(known, FADE_M)
+    widths_m = np.where(
+        known, np.interp(grid_m, along_m, _running_median(width_m, WIDTH_SIGHTINGS)), USUAL_LANE_WIDTH_M
+    )
+    return replace(
+        leg,
+        middle_m=np.interp(leg.distance_m, grid_m, middle_m),
+        width_m=np.interp(leg.distance_m, grid_m, widths_m),
+        known=np.interp(leg.distance_m, grid_m, known) > 0.5,
+    )
+
+
+def survey(recordings: Sequence[Recording]) -> list[Leg]:
+    """Every forward drive in the recordings, with the lane wherever the lane finder is sure of it."""
+    own = threading.local()
+
+    def sight(recording: Recording, row: int) -> tuple[float, float, float]:
+        if not hasattr(own, "finder"):
+            own.finder = LaneFinder()
+        lane = own.finder(recording.frame(row))
+        return lane.confidence, lane.offset_m, lane.width_m
+
+    legs = []
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for leg in (leg for recording in recordings for leg in find_legs(recording)):
+            chosen = np.unique(leg.distance_m // SPACING_M, return_index=True)[1]
+            sightings = pool.map(sight, [leg.recording] * len(chosen), leg.rows[chosen].tolist())
+            confidence, offset_m, width_m = np.array(list(sightings)).T
+            sure = confidence >= LEAST_CONFIDENCE
+            legs.append(with_sightings(leg, leg.distance_m[chosen][sure], offset_m[sure], width_m[sure]))
+    return legs
+
+
+def unknown_share(legs: Sequence[Leg]) -> float:
+    """The share of rows where the recorded path stands in for the lane's middle."""
+    return 1 - float(np.concatenate([leg.known for leg in legs]).mean())
+
+
+def caveats(legs: Sequence[Leg]) -> list[str]:
+    """What a reader of a replay's score should know."""
+    said = []
+    if share := unknown_share(legs):
+        said.append(
+            f"The lane was unclear on {max(share, 0.01):.0%} of the rows; offsets there are from the recorded path."
+        )
+    return said

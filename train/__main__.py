@@ -1,0 +1,58 @@
+"""Train a steering model on a recording, then find out whether it drives on stretches that it never saw."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+
+from lapwise.command import Arguments, between, command, new_parser
+from models.options import add_model_options
+from train.recipes import DEFAULT, RECIPES, Recipe
+
+
+@command
+def main(argv: Arguments) -> int:
+    parser = new_parser(
+        "train",
+        __doc__,
+        "--log driving_log.csv",
+        "--log lake jungle --out both.h5 --epochs 3",
+        "--log data --recipe classic",
+    )
+    add = parser.add_argument
+    add("--log", type=Path, nargs="+", action="extend", required=True, help="logs, or folders that hold them")
+    add("--out", type=Path, default=Path("model.h5"), help=".h5 or .keras; an earlier one is kept (default: model.h5)")
+    add("--report", type=Path, metavar="FILE.html", help="(default: the model's name with .html)")
+    add("--recipe", choices=RECIPES, default=DEFAULT.name, help="classic and sides are the well-known course recipes")
+    add("--from", type=Path, dest="start", metavar="MODEL", help="fine-tune this model")
+    add("--seed", type=between(0, 2**32 - 1), metavar="N", help="the same seed gives the same views (default: 0)")
+    add(
+        "--correction",
+        type=between(0.0, 1.0),
+        metavar="N",
+        help="steering added for the left camera and taken off for the right (default: from the geometry)",
+    )
+    add("--epochs", type=between(1, 1000), metavar="N", help="(default: 1, or the preset's)")
+    add("--views", type=between(1, 10**7), metavar="N", help="redrawn views an epoch (default: by the log's length)")
+    add("--batch-size", type=between(1, 4096), metavar="N", help=f"(default: {DEFAULT.batch_size})")
+    add("--learning-rate", type=between(0.0, 1e6), metavar="N", help="(default: the recipe's)")
+    add_model_options(parser)
+    args = parser.parse_args(argv)
+    args.out = args.out.with_suffix(args.out.suffix or ".h5") if args.out.name and not args.out.is_dir() else args.out
+    if args.out.suffix not in (".h5", ".keras"):
+        parser.error(f"--out {args.out} must end in .h5 or .keras")
+    if args.report and args.report.suffix.lower() != ".html":
+        parser.error(f"--report {args.report} must end in .html")
+    recipe = RECIPES[args.recipe]
+    if args.views and recipe.frames:
+        parser.error(f"--views is for the default recipe; {recipe.name} uses every frame")
+    if args.start:
+        recipe = replace(recipe, learning_rate=recipe.learning_rate / 3)
+    given = {field.name: getattr(args, field.name, None) for field in fields(Recipe) if field.name != "rows"}
+    recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
+
+    from train.run import run
+
+    return run(args, recipe)
+
+
+if __name__ == "__main__":
+    main(None)

@@ -1,0 +1,57 @@
+"""The network of a training run, from its start to its file."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from data.camera import HEIGHT, WIDTH
+from lapwise.files import atomic
+from lapwise.quiet import silenced
+from models.backend import keras
+from models.nvidia import nvidia_network
+from sim.warp import Window
+from train.recipes import Recipe
+
+
+def starting_model(recipe: Recipe, args: argparse.Namespace) -> Any:
+    """A model that takes raw frames: a new one, or the one given with --from."""
+    keras.utils.set_random_seed(recipe.seed)
+    if args.start:
+        from models.options import open_steering
+        from models.upgrade import upgraded
+
+        return upgraded(args.start, open_steering(args.start, args))
+    return nvidia_network(recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout)
+
+
+def behind_window(model: Any) -> tuple[Window, Any]:
+    """The part of the frame that the model keeps, and the layers after that, sharing their weights.
+
+    Views are drawn straight at that size, which spares drawing, cropping and resizing whole frames.
+    """
+    layers = [layer for layer in model.layers if not isinstance(layer, keras.layers.InputLayer)]
+    window, tensor = Window(), model.inputs[0]
+    if isinstance(layers[0], keras.layers.Cropping2D) and layers[0].output.shape[2:] == (WIDTH, 3):
+        top, bottom = layers[0].cropping[0]
+        tensor = layers[0].output
+        if type(layers[1]) is keras.layers.Resizing and layers[1].interpolation == "bilinear":
+            tensor = layers[1].output
+        window = Window(top, HEIGHT - bottom, *tensor.shape[1:3])
+    return window, keras.Model(tensor, keras.ops.reshape(model.outputs[0][..., :1], (-1, 1)))
+
+
+def save(model: Any, path: Path, settings: dict[str, Any]) -> None:
+    """A file that stock Keras opens, with the run's settings beside the weights."""
+    with atomic(path) as scratch, silenced():
+        model.save(scratch)
+        if path.suffix == ".h5":
+            import h5py
+
+            with h5py.File(scratch, "a") as file:
+                file.attrs["lapwise"] = json.dumps(settings)
+        else:
+            import zipfile
+
+            with zipfile.ZipFile(scratch, "a") as archive:
+                archive.writestr("lapwise.json", json.dumps(settings))

@@ -1,0 +1,89 @@
+"""A training run from the logs to the verdict."""
+
+import argparse
+import itertools
+import platform
+import time
+from dataclasses import asdict, replace
+from importlib import metadata
+from typing import Any
+
+import cv2
+
+from data.log import read_recordings
+from data.recording import Recording
+from data.summary import summarise
+from lapwise import __version__
+from lapwise.command import INTERRUPTED_STATUS, say
+from lapwise.errors import InputError
+from lapwise.files import prepare_output
+from models.steering import load_steering
+from sim.survey import survey
+from train.examples import Split, split
+from train.recipes import Recipe
+from train.verdict import judge
+from train.views import Views
+
+FEWEST_ROWS = 10
+VIEWS_PER_ROW, FEWEST_VIEWS, MOST_VIEWS = 2.5, 20_000, 80_000
+
+
+def _settings(recipe: Recipe, recordings: list[Recording], rows: Split, backend: str) -> dict[str, Any]:
+    """What the model's file says of its making. Folders are left out, since the file may be shared."""
+
+    def held_out(recording: Recording) -> list[tuple[int, int]]:
+        held = [example.row for example in rows.validation if example.recording is recording]
+        runs = [list(run) for _, run in itertools.groupby(enumerate(held), lambda pair: pair[1] - pair[0])]
+        return [(recording.lines[run[0][1]], recording.lines[run[-1][1]]) for run in runs]
+
+    versions = {name: metadata.version(name) for name in ("keras", "numpy")}
+    return {
+        "format": 1,
+        "recipe": asdict(recipe),
+        "data": asdict(summarise(recordings)),
+        "logs": [{"name": log.source.name, "rows": len(log), "held_out_lines": held_out(log)} for log in recordings],
+        "versions": {"lapwise": __version__, "python": platform.python_version(), "backend": backend, **versions},
+    }
+
+
+def run(args: argparse.Namespace, recipe: Recipe) -> int:
+    started_s = time.perf_counter()
+    report_path = args.report or args.out.with_suffix(".html")
+    recordings = read_recordings(args.log)
+    if (count := sum(map(len, recordings))) < FEWEST_ROWS:
+        raise InputError(f"{count} rows are too few to train on. Record at least a lap.")
+    if args.start and not args.start.exists():
+        raise InputError(f"There is no model at {args.start}.")
+    for path in (args.out, report_path):
+        prepare_output(path)
+    say(f"Finding the lane along {count:,} rows.")
+    cv2.setNumThreads(1)  # the pictures are small, and the cores are spoken for
+    legs = survey(recordings)
+
+    from models.backend import keras
+    from train.fit import VALIDATION_VIEWS, fit
+    from train.network import behind_window, save, starting_model
+
+    rows = split(recordings, legs, recipe.validation_share, every_row=bool(recipe.frames))
+    if not rows.training:
+        raise InputError("The car hardly moves forwards in this recording, so there is nothing to learn. Record a lap.")
+    if not recipe.frames and not recipe.views:
+        recipe = replace(recipe, views=min(max(round(VIEWS_PER_ROW * len(rows.training)), FEWEST_VIEWS), MOST_VIEWS))
+    model = starting_model(recipe, args)
+    window, network = behind_window(model)
+    training = Views(rows.training, recipe, window, recipe.views or 0)
+    history = fit(network, training, Views(rows.validation, recipe, window, VALIDATION_VIEWS), recipe)
+    if history.interrupted:
+        say("Stopped early. The best model so far is kept.")
+    result = {"views_seen": history.views[-1], "validation_loss": min(history.validation_loss)}
+    save(model, args.out, _settings(recipe, recordings, rows, keras.backend.backend()) | result)
+
+    steer = load_steering(args.out)  # as `drive` will, which also leaves it compiled for a quick start
+    verdict = judge(steer, rows)
+    print(*verdict.sentences(), f"Wrote {args.out} in {time.perf_counter() - started_s:.0f} s.", sep="\n", flush=True)
+
+    from train.report import write_report
+
+    write_report(report_path, args.out.name, steer, recordings, recipe, history, verdict)
+    print(f"Wrote {report_path}. Next: python -m drive {args.out}")
+    return INTERRUPTED_STATUS if history.interrupted else 0
