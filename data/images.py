@@ -7,6 +7,7 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
+from data.camera import HEIGHT, WIDTH
 from lapwise.errors import InputError, explain
 
 Picture = NDArray[np.uint8]
@@ -46,3 +47,10 @@ def read_picture(path: Path | str) -> Picture:
             return np.asarray(image.convert("RGB"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} is not a picture that can be read ({explain(error)}).") from error
+
+
+def as_frame(picture: Picture) -> Picture:
+    """Any picture, squeezed to the size of the simulator's frames."""
+    import cv2
+
+    return np.asarray(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)

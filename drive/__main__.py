@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from data.car import TOP_SPEED_MPH
-from drive.options import add_overlay_options, video_path
-from lapwise.command import Arguments, between, command, new_parser
+from drive.options import add_overlay_options
+from lapwise.command import Arguments, between, command, new_parser, video_path
 from models.options import add_model_options
 from models.throttle import DEFAULT_SPEED_MPH
 from sim.address import DEFAULT_HOST, DEFAULT_PORT

@@ -1,4 +1,4 @@
-"""The options of every command that draws or films."""
+"""The overlay options of every command that draws."""
 
 import argparse
 from pathlib import Path
@@ -8,13 +8,6 @@ LAYERS = {
     "signs": "traffic signs, with their names",
     "attention": "what the steering network looks at",
 }
-
-
-def video_path(text: str) -> Path:
-    """A slip such as `--record model.h5` must not move a model aside."""
-    if Path(text).suffix.lower() != ".mp4":
-        raise argparse.ArgumentTypeError(f"{text} must end in .mp4")
-    return Path(text)
 
 
 def add_overlay_options(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ import functools
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -80,6 +81,8 @@ def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool,
 
     with ThreadPoolExecutor(1) as pool:
         laps = pool.submit(drive_laps, simulation, server.local_host, server.port, real_time, stop, advance)
+        while not (server.last_step or laps.done()):  # nobody need be told what to click
+            time.sleep(0.01)
         show_status(server, laps.done)
     ending = "Stopped" if stop.is_set() else "Stalled" if simulation.stalled else "Finished"
     print(f"{ending}: {laps.result()}")

@@ -1,14 +1,16 @@
-"""Will a model get round? Drive it round the built-in tracks, faster than real time, beside always-straight."""
+"""Will a model get round? Drive it round the built-in tracks, or along a real recording, beside always-straight."""
 
 import argparse
 import json
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from data.car import TOP_SPEED_MPH
-from lapwise.command import Arguments, between, command, new_parser, say
+from drive.options import add_overlay_options, chosen_layers
+from lapwise.command import Arguments, between, command, new_parser, report_path, say, video_path
 from lapwise.errors import InputError, explain
 from models.options import add_model_options, open_steering
 from sim.options import TRACKS, add_world_options, open_simulation, open_world
@@ -61,6 +63,7 @@ def parse(argv: Arguments) -> argparse.Namespace:
         "drive.score",
         __doc__,
         "model.h5 --track lake",
+        "model.h5 other.h5 --log driving_log.csv --report replay.html",
         "submissions --json",
         "model.h5 --speed 30 --delay 100 --fail-on-departure",
     )
@@ -71,14 +74,26 @@ def parse(argv: Arguments) -> argparse.Namespace:
     parser.add_argument(
         "--speed",
         type=between(1.0, TOP_SPEED_MPH),
-        default=SCORING_SPEED_MPH,
         metavar="MPH",
-        help="the speed to hold (default: %(default)g)",
+        help=f"the speed to hold on the built-in tracks (default: {SCORING_SPEED_MPH:g})",
     )
     parser.add_argument("--fail-on-departure", action="store_true", help="exit with status 1 if any model departs")
+    add = parser.add_argument_group("replay of a real recording").add_argument
+    add("--log", type=Path, action="append", help="a log, or a folder that holds logs (may be repeated)")
+    add("--report", type=report_path, metavar="FILE.html", help="compare the models on one page")
+    add("--record", type=video_path, metavar="FILE.mp4", help="film each model's replay in turn")
+    add("--pitch", type=between(-10.0, 10.0), default=0.0, metavar="DEGREES", help="point the camera this much lower")
+    add_overlay_options(parser)
     add_world_options(parser, several_tracks=True)
     add_model_options(parser)
-    return parser.parse_intermixed_args(argv)
+    args = parser.parse_intermixed_args(argv)
+    if args.log and (args.speed or args.track or args.look or args.reverse or args.laps != 1):
+        parser.error("a replay follows the recorded road at the recorded speed, so --log takes no track or --speed")
+    if not args.log and (args.report or args.record or args.pitch):
+        parser.error("--report, --record and --pitch need --log")
+    if chosen_layers(args) and not args.record:
+        parser.error("overlays need --record")
+    return args
 
 
 def simulated_trial(args: argparse.Namespace) -> Trial:
@@ -93,7 +108,7 @@ def simulated_trial(args: argparse.Namespace) -> Trial:
         simulations = {track: open_simulation(args, world) for track, world in worlds.items()}
         with progress(name, sum(simulation.goal_m for simulation in simulations.values())) as advance:
             return {
-                track: drive_offline(simulation, Pilot(steer, args.speed), advance)
+                track: drive_offline(simulation, Pilot(steer, args.speed or SCORING_SPEED_MPH), advance)
                 for track, simulation in simulations.items()
             }
 
@@ -141,10 +156,18 @@ def main(argv: Arguments) -> int:
     args = parse(argv)
     from models.pilot import always_straight
 
-    trial = simulated_trial(args)
-    models = list(score_models(args, trial))
-    results = [*models, Result(BASELINE, trial(BASELINE, always_straight))]
-    print(json.dumps([result.as_json() for result in results], indent=2) if args.json else table(results))
+    replays = None
+    if args.log:
+        from drive.replay_trial import ReplayTrial
+
+        replays = ReplayTrial(args)
+    with replays or nullcontext(simulated_trial(args)) as trial:
+        models = list(score_models(args, trial))
+        results = [*models, Result(BASELINE, trial(BASELINE, always_straight))]
+        if args.json:
+            print(json.dumps([result.as_json() | (replays.facts if replays else {}) for result in results], indent=2))
+        else:
+            print(table(results), *(replays.caveats if replays else ()), sep="\n")
     return int(any(model.error or (args.fail_on_departure and model.score.departures) for model in models))
 
 

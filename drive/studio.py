@@ -98,12 +98,14 @@ class Studio:
             self._painter.put(step)
 
     def catch_up(self) -> None:
-        for observer in (self._painter, *self._films[-1:]):
-            observer.catch_up()
+        self._painter.catch_up()
+        for film in self._films[-1:]:
+            film.catch_up()
 
     def close(self) -> None:
-        for observer in (self._painter, *self._films):
-            observer.close()
+        self._painter.close()
+        for film in self._films:
+            film.close()
 
     def _paint(self, step: Step) -> None:
         from drive.painter import Instruments, paint

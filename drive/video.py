@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drive.options import add_overlay_options, chosen_layers, video_path
-from lapwise.command import Arguments, between, command, new_parser, say
+from drive.options import add_overlay_options, chosen_layers
+from lapwise.command import Arguments, between, command, new_parser, say, video_path
 from lapwise.errors import InputError
 from models.options import add_model_options, open_steering
 

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from lapwise.errors import InputError, explain
@@ -36,6 +37,20 @@ def between(low: Number, high: Number) -> Callable[[str], Number]:
         return value
 
     return number
+
+
+def ending_in(suffix: str) -> Callable[[str], Path]:
+    """An argument type for an output, so that a slip such as `--record model.h5` cannot move a model aside."""
+
+    def path(text: str) -> Path:
+        if Path(text).suffix.lower() != suffix:
+            raise argparse.ArgumentTypeError(f"{text} must end in {suffix}")
+        return Path(text)
+
+    return path
+
+
+report_path, video_path = ending_in(".html"), ending_in(".mp4")
 
 
 def say(message: str) -> None:

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from contextlib import suppress
 
 from lapwise.errors import InputError, explain
 from sim.client import UnityClient
@@ -49,9 +48,6 @@ def drive_laps(
                     f"The server at {host}:{port} stopped answering after {simulation.progress_m:.0f} m "
                     f"({explain(error)}). See what it printed."
                 ) from error
-        if not stop.is_set():
-            with suppress(OSError):  # let the server finish with the frame still in flight
-                client.receive()
     return simulation.score()
 
 

@@ -1,16 +1,18 @@
 """The part of a report that shows replays: scores, maps, departures, steering and the side cameras' test."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from data.camera import Floats
-from lapwise.report import Report
 from models.pilot import Steer, always_straight
 from sim.replay import Trace
 from sim.route import Leg
 from sim.score import total
+
+if TYPE_CHECKING:  # matplotlib is slow to import
+    from lapwise.report import Report
 
 DEPARTURES_SHOWN = 20
 LEAD_UP_M = (16.0, 8.0, 0.0)
@@ -42,7 +44,7 @@ def steers_back(response: Floats) -> float:
     return float(np.mean(response * (1, -1) > 0))
 
 
-def _map(report: Report, driver: Driver) -> None:
+def _map(report: "Report", driver: Driver) -> None:
     with report.chart("The drive by dead reckoning, coloured by offset; crosses are departures", (9.6, 5.0)) as axes:
         traces = driver.traces
         cell_m = max(float(np.ptp(trace.leg.poses[:, :2], axis=0).max()) for trace in traces) + MAP_GAP_M
@@ -53,14 +55,15 @@ def _map(report: Report, driver: Driver) -> None:
             points.append(own - own.min(axis=0) + cell_m * np.array([number % columns, -(number // columns)]))
             departures.append(points[-1][trace.departures])
         offset_m = np.abs(np.concatenate([trace.offset_m for trace in traces]))
-        dots = axes.scatter(*np.concatenate(points).T, c=offset_m, s=9, cmap="viridis", vmin=0, vmax=WORST_COLOUR_M)
+        x_m, y_m = np.concatenate(points).T
+        dots = axes.scatter(x_m, y_m, c=offset_m, s=9, cmap="viridis", vmin=0, vmax=WORST_COLOUR_M)
         axes.plot(*np.concatenate(departures).T, "x", color="crimson", markersize=10, markeredgewidth=2)
         axes.figure.colorbar(dots, ax=axes, label="metres from the lane's middle")
         axes.set_aspect("equal", "datalim")
         axes.set_xlabel("metres")
 
 
-def _steering(report: Report, driver: Driver) -> None:
+def _steering(report: "Report", driver: Driver) -> None:
     with report.chart("Steering: the model from its own place, the driver from theirs") as axes:
         legs = [trace.leg for trace in driver.traces]
         along_m = np.cumsum(np.concatenate([np.diff(leg.distance_m, prepend=leg.distance_m[0]) for leg in legs]))
@@ -73,7 +76,7 @@ def _steering(report: Report, driver: Driver) -> None:
         axes.legend(loc="upper right")
 
 
-def _departures(report: Report, driver: Driver) -> None:
+def _departures(report: "Report", driver: Driver) -> None:
     departures = [(trace, index) for trace in driver.traces for index in trace.departures]
     if len(departures) > DEPARTURES_SHOWN:
         report.text(f"The first {DEPARTURES_SHOWN} of {len(departures)} departures:")
@@ -88,7 +91,7 @@ def _departures(report: Report, driver: Driver) -> None:
         )
 
 
-def add_replays(report: Report, drivers: Sequence[Driver]) -> None:
+def add_replays(report: "Report", drivers: Sequence[Driver]) -> None:
     rows = []
     for driver in drivers:
         response = side_response(driver.steer, [trace.leg for trace in driver.traces])

@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -29,3 +32,49 @@ def pytest_sessionfinish(session):
     if os.environ.get("LAPWISE_NO_SKIPS") and reporter.stats.get("skipped"):
         reporter.write_line("LAPWISE_NO_SKIPS is set, and tests were skipped.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts `python -m ...` in a scratch folder, with its output in `process.log`, and kills it afterwards."""
+    processes = []
+
+    def start(*arguments, **options):
+        log = tmp_path / f"process-{len(processes)}.log"
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "BROWSER": "true", "PYTHONUTF8": "1"}
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [sys.executable, "-m", *map(str, arguments)],
+                **{"cwd": tmp_path, "stdout": output, "stderr": output, "env": environment | options.pop("env", {})},
+                **options,
+            )
+        process.log = lambda: log.read_text(encoding="utf-8")
+        processes.append(process)
+        return process
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    def wait(condition, seconds=40.0):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return result
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def lap(tmp_path_factory):
+    """An expert's recording of a built-in track."""
+    from sim.__main__ import main
+
+    folder = tmp_path_factory.mktemp("lap")
+    main(["--record", str(folder), "--track", "11", "--speed", "25", "--laps", "0.6"])
+    return folder

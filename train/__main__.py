@@ -3,7 +3,7 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
-from lapwise.command import Arguments, between, command, new_parser
+from lapwise.command import Arguments, between, command, new_parser, report_path
 from models.options import add_model_options
 from train.recipes import DEFAULT, RECIPES, Recipe
 
@@ -20,7 +20,7 @@ def main(argv: Arguments) -> int:
     add = parser.add_argument
     add("--log", type=Path, nargs="+", action="extend", required=True, help="logs, or folders that hold them")
     add("--out", type=Path, default=Path("model.h5"), help=".h5 or .keras; an earlier one is kept (default: model.h5)")
-    add("--report", type=Path, metavar="FILE.html", help="(default: the model's name with .html)")
+    add("--report", type=report_path, metavar="FILE.html", help="(default: the model's name with .html)")
     add("--recipe", choices=RECIPES, default=DEFAULT.name, help="classic and sides are the well-known course recipes")
     add("--from", type=Path, dest="start", metavar="MODEL", help="fine-tune this model")
     add("--seed", type=between(0, 2**32 - 1), metavar="N", help="the same seed gives the same views (default: 0)")
@@ -39,8 +39,6 @@ def main(argv: Arguments) -> int:
     args.out = args.out.with_suffix(args.out.suffix or ".h5") if args.out.name and not args.out.is_dir() else args.out
     if args.out.suffix not in (".h5", ".keras"):
         parser.error(f"--out {args.out} must end in .h5 or .keras")
-    if args.report and args.report.suffix.lower() != ".html":
-        parser.error(f"--report {args.report} must end in .html")
     recipe = RECIPES[args.recipe]
     if args.views and recipe.frames:
         parser.error(f"--views is for the default recipe; {recipe.name} uses every frame")

@@ -76,7 +76,8 @@ def fit(network: Any, training: Views, validation: Views, recipe: Recipe) -> His
     network.compile(_optimizer(recipe, steps), "mse")
     checks = [job() for job in islice(validation.epoch(np.random.default_rng(0), 64), VALIDATION_VIEWS // 64)]
     history, best = History(labels=np.concatenate([labels for _, labels in checks])), network.get_weights()
-    seen, losses = 0, []
+    seen = 0
+    losses: list[float] = []
 
     def check() -> None:
         nonlocal best

@@ -1,13 +1,9 @@
-"""The network of a training run, from its start to its file."""
+"""The network of a training run: where it starts from, and the part of it that sees the views."""
 
 import argparse
-import json
-from pathlib import Path
 from typing import Any
 
 from data.camera import HEIGHT, WIDTH
-from lapwise.files import atomic
-from lapwise.quiet import silenced
 from models.backend import keras
 from models.nvidia import nvidia_network
 from sim.warp import Window
@@ -19,9 +15,10 @@ def starting_model(recipe: Recipe, args: argparse.Namespace) -> Any:
     keras.utils.set_random_seed(recipe.seed)
     if args.start:
         from models.options import open_steering
+        from models.reader.files import read_files
         from models.upgrade import upgraded
 
-        return upgraded(args.start, open_steering(args.start, args))
+        return upgraded(read_files(args.start), open_steering(args.start, args))
     return nvidia_network(recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout)
 
 
@@ -39,19 +36,3 @@ def behind_window(model: Any) -> tuple[Window, Any]:
             tensor = layers[1].output
         window = Window(top, HEIGHT - bottom, *tensor.shape[1:3])
     return window, keras.Model(tensor, keras.ops.reshape(model.outputs[0][..., :1], (-1, 1)))
-
-
-def save(model: Any, path: Path, settings: dict[str, Any]) -> None:
-    """A file that stock Keras opens, with the run's settings beside the weights."""
-    with atomic(path) as scratch, silenced():
-        model.save(scratch)
-        if path.suffix == ".h5":
-            import h5py
-
-            with h5py.File(scratch, "a") as file:
-                file.attrs["lapwise"] = json.dumps(settings)
-        else:
-            import zipfile
-
-            with zipfile.ZipFile(scratch, "a") as archive:
-                archive.writestr("lapwise.json", json.dumps(settings))

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import platform
 import time
 from dataclasses import asdict, replace
@@ -61,8 +62,9 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     legs = survey(recordings)
 
     from models.backend import keras
+    from models.upgrade import save
     from train.fit import VALIDATION_VIEWS, fit
-    from train.network import behind_window, save, starting_model
+    from train.network import behind_window, starting_model
 
     rows = split(recordings, legs, recipe.validation_share, every_row=bool(recipe.frames))
     if not rows.training:
@@ -76,7 +78,7 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     if history.interrupted:
         say("Stopped early. The best model so far is kept.")
     result = {"views_seen": history.views[-1], "validation_loss": min(history.validation_loss)}
-    save(model, args.out, _settings(recipe, recordings, rows, keras.backend.backend()) | result)
+    save(model, args.out, json.dumps(_settings(recipe, recordings, rows, keras.backend.backend()) | result))
 
     steer = load_steering(args.out)  # as `drive` will, which also leaves it compiled for a quick start
     verdict = judge(steer, rows)

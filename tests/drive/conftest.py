@@ -1,5 +1,6 @@
-import time
+import re
 
+import av
 import numpy as np
 import pytest
 
@@ -43,13 +44,25 @@ def dial(grey):
         client.close()
 
 
-@pytest.fixture(scope="session")
-def eventually():
-    def wait(condition, seconds=15.0):
-        deadline = time.monotonic() + seconds
-        while not (result := condition()):
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.02)
-        return result
+@pytest.fixture
+def serve(launch, eventually):
+    """Starts `python -m drive` on a free port, which it leaves in `process.port`."""
 
-    return wait
+    def start(*arguments, **options):
+        process = launch("drive", "--port", "0", *arguments, **options)
+        found = eventually(lambda: re.search(r"Dashboard: (http://[\d.]+:(\d+)/\S*)", process.log()))
+        process.address, process.port = found[1], int(found[2])
+        return process
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def played():
+    """A video's frames as (time in seconds, picture)."""
+
+    def decode(path):
+        with av.open(str(path)) as container:
+            return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+
+    return decode

@@ -76,3 +76,16 @@ def test_the_same_driver_gets_round_over_a_real_socket(capsys):
     with Server(Pilot(between_the_verges, 15), "127.0.0.1", 0) as server:
         simulate(["--port", str(server.port), *SHORT])
     assert capsys.readouterr().out.startswith(("0.17 km, 0 departures", "0.18 km, 0 departures"))
+
+
+def test_a_replay_gives_the_same_fields_a_report_and_a_video(lap, tmp_path, capsys, played):
+    log = lap / "bend.csv"
+    log.write_text("".join((lap / "driving_log.csv").read_text().splitlines(keepends=True)[100:300]))
+    page, film = tmp_path / "replay.html", tmp_path / "replay.mp4"
+    main(["--log", str(log), "--json", "--report", str(page), "--record", str(film), "--lanes"])
+    pilot, straight = json.loads(capsys.readouterr().out)
+    assert (pilot["departures"], pilot["autonomy_percent"], pilot["recorded_path_share"]) == (0, 100, 0)
+    assert straight["departures"] > 0
+    assert pilot["km"] == straight["km"] == pytest.approx(200 / 15 * 25 * 0.447e-3, rel=0.03)
+    assert page.read_text(encoding="utf-8").count("data:image/png") == 2
+    assert len(played(film)) == 200

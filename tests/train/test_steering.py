@@ -1,0 +1,155 @@
+import json
+import os
+import re
+import signal
+from dataclasses import replace
+
+import h5py
+import numpy as np
+import pytest
+
+from data.log import read_recording
+from drive.__main__ import main as drive
+from models.backend import keras
+from models.steering import load_steering
+from sim.route import find_legs
+from sim.warp import Window
+from train import views
+from train.__main__ import main
+from train.examples import Example, split
+from train.recipes import CLASSIC, DEFAULT, SIDES
+
+
+@pytest.fixture(scope="module")
+def recording(lap):
+    return read_recording(lap)
+
+
+@pytest.fixture(scope="module")
+def short_log(lap):
+    path = lap / "short.csv"
+    path.write_text("".join((lap / "driving_log.csv").read_text().splitlines(keepends=True)[100:260]))
+    return str(path)
+
+
+@pytest.fixture(scope="module")
+def trained(lap, tmp_path_factory):
+    path = tmp_path_factory.mktemp("trained") / "model.h5"
+    path.write_bytes(b"mine")
+    main(["--log", str(lap), "--out", str(path), "--views", "8000"])
+    return path
+
+
+def test_record_train_and_lap_an_unseen_track_over_the_socket(trained, capsys):
+    drive([str(trained), "--sim", "--track", "pines", "--speed", "20"])
+    assert "Finished: 0.55 km, 0 departures" in capsys.readouterr().out
+
+
+def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recording):
+    model, steer = keras.models.load_model(trained), load_steering(trained)
+    frames = np.stack([recording.frame(row) for row in range(0, 400, 40)])
+    assert [steer(frame) for frame in frames] == pytest.approx(model.predict(frames, verbose=0)[:, 0], abs=1e-4)
+    assert model.count_params() == 252_219
+    with h5py.File(trained) as file:
+        settings = json.loads(file.attrs["lapwise"])
+    assert (settings["recipe"]["views"], settings["data"]["rows"]) == (8000, len(recording))
+    assert trained.with_name("model.1.h5").read_bytes() == b"mine"
+    assert "Verdict: it kept its lane" in trained.with_suffix(".html").read_text(encoding="utf-8")
+
+
+def test_fine_tuning_starts_from_the_model(trained, short_log, recording, tmp_path):
+    main(["--log", short_log, "--from", str(trained), "--out", str(tmp_path / "tuned.keras"), "--views", "64"])
+    before, after = (load_steering(path) for path in (trained, tmp_path / "tuned.keras"))
+    changes = [abs(after(recording.frame(row)) - before(recording.frame(row))) for row in range(0, 400, 40)]
+    assert 0 < np.mean(changes) < 0.05
+
+
+@pytest.mark.parametrize(("name", "parameters"), [("classic", 2_712_951), ("sides", 252_219)])
+def test_the_presets(short_log, tmp_path, name, parameters):
+    main(
+        ["--log", short_log, "--recipe", name, "--epochs", "1", "--learning-rate", "3e-4", "--out", str(tmp_path / "m")]
+    )
+    assert keras.models.load_model(tmp_path / "m.h5").count_params() == parameters
+
+
+@pytest.mark.parametrize(("rate", "words"), [("1000", "diverged"), ("0", "collapsed")])
+def test_a_broken_run_writes_no_model(short_log, tmp_path, capsys, monkeypatch, rate, words):
+    if words == "collapsed":  # a dead layer, as after too large a step
+        monkeypatch.setattr(keras.initializers.GlorotUniform, "__call__", keras.initializers.Zeros.__call__)
+    with pytest.raises(SystemExit):
+        main(["--log", short_log, "--views", "320", "--learning-rate", rate, "--out", str(tmp_path / "m.h5")])
+    assert words in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_worker_s_error_surfaces_as_itself(short_log, tmp_path, monkeypatch):
+    calls, relit = iter(range(1000)), views._relit
+    monkeypatch.setattr(views, "_relit", lambda *given: relit(*given) if next(calls) < 500 else 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        main(["--log", short_log, "--out", str(tmp_path / "m.h5")])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_ctrl_c_keeps_the_best_model_and_nothing_else_is_printed(launch, trained, short_log, tmp_path, eventually):
+    process = launch("train", "--log", short_log, "--from", trained, env={"TTY_COMPATIBLE": "1", "TERM": "xterm"})
+    eventually(lambda: re.search(r"Training.* [1-9]%", process.log()), 90)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(90) == 130
+    assert "Stopped early" in process.log()
+    assert not re.search("(?i)warning|tensorflow|absl|traceback", process.log())
+    assert load_steering(tmp_path / "model.h5")(np.zeros((160, 320, 3), np.uint8)) != 0
+
+
+def test_validation_is_whole_stretches_kept_apart(recording):
+    rows = split([recording], find_legs(recording), 0.3, every_row=False)
+    held, used = (np.array([example.row for example in part]) for part in (rows.validation, rows.training))
+    assert len(held) == pytest.approx(0.3 * len(recording), rel=0.05)
+    assert np.count_nonzero(np.diff(held) > 1) + 1 == len(rows.held_out) <= 3
+    assert np.abs(held[:, None] - used).min() > 3
+
+
+@pytest.mark.parametrize(
+    ("lane", "right_m", "yaw_rad", "sign"),
+    [
+        ((0, 0, 0), 1, 0, -1),
+        ((0, 0, 0), 0, -0.1, 1),
+        ((1, 0, 0), 0, 0, 1),
+        ((0, 0.1, 0), 0, 0, 1),
+        ((0, 0, -0.02), 0, 0, -1),
+    ],
+)
+def test_labels_lead_back_to_the_middle(lane, right_m, yaw_rad, sign):
+    assert sign * Example(None, 0, 1.0, *lane).steering_from(right_m, yaw_rad) > 0.1
+
+
+@pytest.mark.parametrize(
+    ("recipe", "labels"),
+    [
+        (CLASSIC, {0.1, 0.3, -0.1, -0.3}),
+        (SIDES, {0.35, -0.15, -0.35, 0.15}),
+        (replace(DEFAULT, correction=0.3), {0.0, 0.3, -0.3}),
+    ],
+)
+def test_corrections_and_flips(recording, monkeypatch, recipe, labels):
+    monkeypatch.setattr(views, "UNTOUCHED_SHARE", 1.0)
+    example = Example(replace(recording, steering=np.full(len(recording), 0.1)), 50, 1.0, 0.0, 0.0, 0.0)
+    (job,) = views.Views([example], recipe, Window(), 60).epoch(np.random.default_rng(0), 60)
+    assert set(job()[1].round(6)) == labels
+
+
+def test_a_flip_mirrors_the_picture_and_the_steering_together(recording):
+    example = Example(recording, 200, 1.0, 0.0, 0.0, 0.0)
+    picture, steering = views.logged_view(example, Window(), 0.2, camera=1, flip=True)
+    assert np.array_equal(picture[:, ::-1], recording.frame(200, 1))
+    assert steering == -(recording.steering[200] + 0.2)
+
+
+def test_rows_with_no_times_or_side_images_still_train(recording, tmp_path, capsys):
+    with (tmp_path / "driving_log.csv").open("w") as log:
+        for row in range(100, 200):
+            (tmp_path / f"{row}.jpg").write_bytes(open(recording.images[row][0], "rb").read())  # noqa: SIM115, PTH123
+            print(f"{row}.jpg,,,{recording.steering[row]},0.5,0,20", file=log)
+    main(["--log", str(tmp_path), "--views", "1000", "--out", str(tmp_path / "m.h5")])
+    out, err = capsys.readouterr()
+    assert "Verdict: unknown" in out
+    assert "only the centre camera" in err
