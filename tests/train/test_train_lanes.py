@@ -1,0 +1,111 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from data.camera import HEIGHT, WIDTH
+from data.images import encode_jpeg
+from data.lane_pairs import iou, pair_of
+from models.lanes import LaneFinder
+from models.runtime import BUNDLED
+from sim.track import generated_track
+from sim.world import World
+from train.lanes.__main__ import main
+from train.lanes.recorded import read_outlines
+from train.lanes.settings import Settings
+from train.lanes.sources import recorded_sources, split
+from train.lanes.vary import framed, moved
+
+
+@pytest.fixture(scope="module")
+def views():
+    world, random = World(generated_track(3)), np.random.default_rng(0)
+    poses = [world.track.pose_at(along_m, random.uniform(-3, 3)) for along_m in range(0, 720, 12)]
+    return [(world.render(pose), world.lane_mask(pose)) for pose in poses]
+
+
+def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
+    for folder, part in (("images", 0), ("masks", 1)):
+        (tmp_path / folder).mkdir()
+        for number, view in enumerate(views):
+            Image.fromarray(view[part]).save(tmp_path / folder / f"{number:02}.jpg")
+    out = tmp_path / "new" / "mine.keras"
+    main(
+        ["--images", str(tmp_path / "images"), "--masks", str(tmp_path / "masks"), "--views", "3200", "--out", str(out)]
+    )
+    learnt, fixed = map(float, re.findall(r"0\.\d{3}", capsys.readouterr().out)[:2])
+    assert learnt > max(0.85, fixed + 0.05)
+    assert "Worst frames" in out.with_suffix(".html").read_text(encoding="utf-8")
+    assert iou(LaneFinder(out)(views[0][0]).mask((WIDTH, HEIGHT)), views[0][1]) > 0.8
+
+    main(["--sim", "--start", str(out), "--views", "1", "--out", str(tmp_path / "more.h5")])
+    assert iou(LaneFinder(tmp_path / "more.tflite")(views[0][0]).shades((WIDTH, HEIGHT)) > 127, views[0][1]) > 0.7
+    with pytest.raises(SystemExit):
+        main(["--sim", "--start", str(out), "--arch", "segnet", "--views", "1", "--out", str(out)])
+    assert "is not a segnet" in capsys.readouterr().err
+
+
+def test_the_baseline_is_the_public_design():
+    from models.lane_networks import segnet
+
+    assert (segnet().count_params(), segnet().output_shape) == (181_693, (None, 80, 160, 1))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "nothing to train on"),
+        (["--images", "a"], "go together"),
+        (["--images", "a", "--masks", "b"], "no folder at a"),
+        (["--log", "a"], "add --outlines or --start"),
+        (["--log", "a", "--outlines", __file__], "not a file of outlines"),
+        (["--sim", "--start", "a.keras"], "no model at"),
+        (["--sim", "--out", "a.txt"], "must end in"),
+    ],
+)
+def test_bad_input_gets_one_message(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit) as stop:
+        main(arguments)
+    assert stop.value.code
+    assert message in capsys.readouterr().err
+
+
+def test_a_mask_moves_with_its_picture(views):
+    random = np.random.default_rng(0)
+    mask = views[0][1]
+    pair = pair_of(np.dstack([mask] * 3), mask)
+    varied = [framed(moved(pair, random), (160, 80), random) for _ in range(20)]
+    assert all(np.array_equal(view[..., 0], view[..., 3]) for view in varied)
+    assert min(iou(varied[0][..., 3], view[..., 3]) for view in varied) < 0.7
+
+
+def test_neighbours_are_held_back_together():
+    source = split("pairs", {str(number): number for number in range(1000)})
+    assert list(source.held_back.values())[:21] == [*range(20), 200]
+    assert sorted([*source.training, *source.held_back.values()]) == list(range(1000))
+
+
+def test_recordings_are_labelled_by_outline_and_by_a_model_but_held_out_rows_never(views, tmp_path):
+    (tmp_path / "IMG").mkdir()
+    names = [f"center_2020_01_01_00_00_00_{number}00.jpg" for number in range(8)]
+    for name, (picture, _) in zip(names, views, strict=False):
+        (tmp_path / "IMG" / name).write_bytes(encode_jpeg(picture))
+    (tmp_path / "driving_log.csv").write_text("".join(f"IMG/{name},,,0,0.5,0,20\n" for name in names))
+    outlines = {"polygons": dict.fromkeys(names, [10, 100, 50, 100, 50, 120, 10, 120]), "held_out": [names[4::3]]}  # noqa: RUF024
+    (tmp_path / "outlines.json").write_text(json.dumps(outlines))
+    outlined, own = recorded_sources([tmp_path], tmp_path / "outlines.json", BUNDLED / "lanes.tflite", Settings())
+    assert len(outlined.training) + len(outlined.held_back) == 4
+    assert np.count_nonzero(outlined.training[0][..., 3]) == outlined.training[0][100:120, 10:50, 3].sum() / 255 == 800
+    assert 2 <= len(own.training) <= 4
+    assert all(max(iou(pair[..., 3], mask) for _, mask in views[:4]) > 0.93 for pair in own.training)
+
+
+def test_no_bundled_outline_is_in_a_held_out_span():
+    outlines = read_outlines(Path(__file__).parents[2] / "train/lanes/outlines.json")
+    names = ["center_" + name.partition("_")[2] for name in outlines.polygons]
+    assert len(names) > 100
+    assert not [name for name in names for first, last in outlines.held_out if first <= name <= last]

@@ -1,0 +1,107 @@
+"""Fitting a lane network to varied views of pairs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from data.lane_pairs import iou
+from lapwise.errors import InputError
+from lapwise.progress import progress
+from models.backend import keras
+from models.lane_networks import ARCHITECTURES, COLUMNS, ROWS
+from train.lanes.settings import Settings
+from train.lanes.sources import Source
+from train.lanes.vary import framed, laneless, moved, relit
+
+CHECKS = 10
+LANELESS_SHARE = 0.04
+MOVED_SHARE = 0.6
+
+Batch = NDArray[np.float32]
+
+
+class Check(NamedTuple):
+    """How training stood after some views."""
+
+    views: int
+    loss: float
+    ious: dict[str, float]  # held back, by source
+
+
+class OrthogonalAdam(keras.optimizers.Adam):  # type: ignore[misc]
+    """Muon (Jordan et al. 2024) for convolution kernels, which Keras's own leaves to Adam, and Adam for the rest."""
+
+    def build(self, variables: Sequence[Any]) -> None:
+        super().build(variables)
+        self.trends = self.add_optimizer_variables(variables, "trend")
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        if len(variable.shape) < 4 or min(variable.shape[2:]) < 8:
+            super().update_step(gradient, variable, learning_rate)
+            return
+        trend = self.trends[self._get_variable_index(variable)]
+        self.assign(trend, self.beta_1 * trend + gradient)
+        step = keras.ops.reshape(gradient + self.beta_1 * trend, (-1, variable.shape[-1]))
+        step /= keras.ops.sqrt(keras.ops.sum(step * step)) + 1e-12
+        for _ in range(5):  # Newton-Schulz: brings every singular value near 1
+            gram = keras.ops.transpose(step) @ step
+            step = 3.4445 * step + step @ (2.0315 * gram @ gram - 4.775 * gram)
+        like_adam = 0.2 * step.shape[0] ** 0.5
+        self.assign_sub(variable, keras.ops.reshape(step, variable.shape) * (learning_rate * like_adam))
+
+
+def batch_of(sources: Sequence[Source], count: int, random: np.random.Generator) -> tuple[Batch, Batch]:
+    pictures, masks = np.empty((count, ROWS, COLUMNS, 3), np.float32), np.empty((count, ROWS, COLUMNS, 1), np.float32)
+    for place, choice in enumerate(random.integers(len(sources), size=count)):
+        source = sources[choice]
+        pair = source.training[random.integers(len(source.training))]
+        if random.random() < LANELESS_SHARE:
+            pair = laneless(pair, random)
+        elif source.movable and random.random() < MOVED_SHARE:
+            pair = moved(pair, random)
+        pair = framed(pair, (COLUMNS, ROWS), random)
+        pictures[place] = relit(np.asarray(cv2.cvtColor(pair, cv2.COLOR_RGBA2RGB), np.uint8), random)
+        masks[place] = pair[..., 3:]
+    return pictures, masks / np.float32(255)
+
+
+def held_back_iou(model: Any, source: Source) -> float:
+    pairs = [cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) for pair in source.held_back.values()]
+    found = (model.predict_on_batch(pair[None, ..., :3].astype(np.float32))[0, ..., 0] for pair in pairs)
+    return float(np.mean([iou(lane > 0.5, pair[..., 3] > 127) for lane, pair in zip(found, pairs, strict=True)]))
+
+
+def fit(sources: Sequence[Source], settings: Settings, start: Path | None = None) -> tuple[Any, list[Check]]:
+    """A network trained from scratch, or from the weights of the file `start`, and how it got there."""
+    keras.utils.set_random_seed(settings.seed)
+    random = np.random.default_rng(settings.seed)
+    model = ARCHITECTURES[settings.arch]()
+    if start:
+        try:
+            model.load_weights(start)
+        except (ValueError, OSError, KeyError) as error:
+            raise InputError(f"{start} is not a {settings.arch}. Give a model that this command saved.") from error
+
+    steps = max(1, settings.views // (settings.batch * CHECKS))
+    warm_up = min(100, steps)
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0, steps * CHECKS - warm_up, warmup_target=settings.learning_rate, warmup_steps=warm_up
+    )
+    optimizer = OrthogonalAdam(rate, beta_2=0.99, weight_decay=settings.weight_decay, global_clipnorm=1.0)
+    model.compile(optimizer, "binary_crossentropy", jit_compile=keras.backend.backend() == "jax")
+    checks = []
+    with progress("Training", steps * CHECKS) as advance:
+        for check in range(1, CHECKS + 1):
+            model.reset_metrics()
+            for _ in range(steps):
+                mean_loss = model.train_on_batch(*batch_of(sources, settings.batch, random))
+                advance(1)
+            ious = {source.name: held_back_iou(model, source) for source in sources if source.held_back}
+            checks.append(Check(check * steps * settings.batch, float(mean_loss), ious))
+    bare = ARCHITECTURES[settings.arch]()  # without the optimiser, which a saved file would name
+    bare.set_weights(model.get_weights())
+    return bare, checks
