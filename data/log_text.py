@@ -27,6 +27,7 @@ BAD_FRAME = "the frame was bad when it was driven"
 SUFFIXES = tuple(PICTURE_SUFFIXES)
 AFTER_IMAGE = re.compile(rf"\.(?i:{'|'.join(suffix[1:] for suffix in SUFFIXES)})\b[\"']* *([,;\t|])")
 PADDING = " \t\"'\xa0\ufeff"
+BLANKS = ("", "nan", "none", "null", "na", "n/a")
 COLUMN_NAMES = {
     "centre": "cent(er|re)",
     "left": "left",
@@ -64,7 +65,7 @@ def parse_log(text: str) -> tuple[list[Row], list[Problem]]:
         try:
             row = layout.read(number, line)
         except Fault as fault:
-            if rows or problems or fault.args[0] != NO_IMAGE:  # anything above the first row is a title
+            if rows or problems or AFTER_IMAGE.search(line) or fault.args[0] != NO_IMAGE:  # otherwise it is a title
                 cut = number == len(lines) and fault.args[0] in (NO_IMAGE, TOO_FEW, NOT_A_NUMBER)
                 problems.append(Problem(number, CUT) if cut else Problem(number, *fault.args))
             continue
@@ -180,29 +181,22 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _images(cells: list[str]) -> tuple[list[str], list[str]]:
     """The three image paths, and the cells after them. An index, or half of a folder's name, may come before each."""
-    images: list[str] = []
-    end = 0
-    for index, padded in enumerate(cells):
-        cell = padded.strip(PADDING)
-        if cell[-5:].lower().endswith(SUFFIXES):
-            images.append(cell)
-        elif not images:
-            continue
-        elif cell.lower() in ("", "nan", "none", "null", "na", "n/a"):
-            images.append("")
-        elif cell.lstrip("-−")[:1].isdigit() and len(cell) < 25:
-            break
-        else:
-            continue
-        end = index + 1
-        if len(images) == 3:
-            return images, cells[end:]
-    if not images:
+    found = [index for index, cell in enumerate(cells) if cell.rstrip(PADDING)[-5:].lower().endswith(SUFFIXES)]
+    if not found:
         raise Fault(NO_IMAGE)
-    rest = cells[end:]
-    if len(images) == 2 or (len(rest) > 4 and "." in "".join(rest)):
-        raise Fault(TOO_FEW if len(rest) < 4 else "the columns are not the simulator's")
-    return [images[0], "", ""], rest
+    if len(found) >= 3:
+        return [cells[index].strip(PADDING) for index in found[:3]], cells[found[2] + 1 :]
+    if found[0] and not cells[found[0] - 1].strip(PADDING) and len(found) == 2:
+        return ["", "", ""], []  # the side images alone
+    centre, rest = cells[found[0]].strip(PADDING), cells[found[0] + 1 :]
+    sides = ["" if cell.strip(PADDING).lower() in BLANKS else cell.strip(PADDING) for cell in rest[:2]]
+    if all(not side or side.lower().endswith(SUFFIXES) for side in sides):
+        images, rest = [centre, *sides], rest[2:]
+    else:
+        images = [centre, "", ""]
+        if len(found) > 1 or (len(rest) > 4 and "." in "".join(rest)):
+            raise Fault(TOO_FEW if len(rest) < 4 else "the columns are not the simulator's")
+    return images, rest
 
 
 def _rejoined(pieces: list[str], count: int) -> Iterator[list[str]]:

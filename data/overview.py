@@ -27,7 +27,7 @@ def write_report(recordings: Sequence[Recording], path: Path) -> None:
     report.heading("What to record next")
     report.bullets(advice(recordings))
     with report.chart("Steering, in all rows") as axes:
-        axes.hist(np.concatenate([each.steering for each in recordings]), 41, (-1.025, 1.025), log=True)
+        axes.hist(np.concatenate([each.steering for each in recordings]), 41, range=(-1.025, 1.025), log=True)
         axes.set(xlabel="steering (left is negative)", ylabel="rows (log scale)")
     for recording in recordings:
         report.heading(str(recording.source))

@@ -79,9 +79,9 @@ def _read(path: Path) -> bytes:
 
 
 def _is_config(path: Path) -> bool:
-    with path.open("rb") as file:
-        starts_as_json = file.read(64).lstrip(b"\xef\xbb\xbf \r\n\t").startswith((b"{", b'"{'))
-        return starts_as_json and path.stat().st_size <= MAX_CONFIG_BYTES and b"batch_" in file.read()
+    content = path.read_bytes() if path.stat().st_size <= MAX_CONFIG_BYTES else b""
+    starts_as_json = content.lstrip(b"\xef\xbb\xbf \r\n\t").startswith((b"{", b'"{'))
+    return starts_as_json and b"class_name" in content and b"config" in content
 
 
 def _stem(path: Path) -> str:

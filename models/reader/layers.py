@@ -55,6 +55,11 @@ def class_of(layer: dict[str, Any]) -> str:
     return OLD_CLASSES.get(name, name)
 
 
+def has_weights(layer: dict[str, Any]) -> bool:
+    """A Normalization that was given its mean keeps it among its settings."""
+    return class_of(layer) in WITH_WEIGHTS and layer["config"].get("mean") is None
+
+
 def add_layer(graph: Graph, stored: Stored, layer: dict[str, Any], x: Any, weights: Weights) -> Tensor:
     kind = class_of(layer)
     if kind in IDLE_WHEN_DRIVING:

@@ -99,7 +99,7 @@ class Operations:
             key = "resizeimages"
         if not known or key not in self.table or (key == "resize" and modules[-1] not in ("image", "ops")):
             raise Unsupported(f"uses {name[:80]}, which is not among the operations that can be rebuilt")
-        keywords = {KEYWORDS.get(word, word): value for word, value in keywords.items() if word != "name"}
+        keywords = {KEYWORDS.get(word, word): value for word, value in keywords.items() if not _is_idle(word, value)}
         try:
             with np.errstate(all="ignore"):
                 result = self.table[key](*arguments, **keywords)
@@ -174,6 +174,10 @@ def _key(name: str) -> str:
     """One spelling for `reduce_mean` and `Mean`, or `true_divide` and `RealDiv`."""
     key = name.lower().replace("_", "").removeprefix("reduce")
     return SYNONYMS.get(key, key)
+
+
+def _is_idle(keyword: str, value: Any) -> bool:
+    return keyword == "name" or (keyword == "data_format" and value in (None, "NHWC", "channels_last"))
 
 
 def _numbers(value: Any) -> Any:

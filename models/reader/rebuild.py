@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +45,7 @@ def rebuild(
     try:
         with silenced():
             builder.check_classes(stored.config)
+            builder.weights = assign_weights(stored)
             if front:
                 start, given = front(builder.graph)
             else:
@@ -117,11 +117,8 @@ class _Builder:
         self.place = "the model"
         self.layers: list[tuple[str, str, str, int]] = []
         self.formulas: list[tuple[str, str]] = []
+        self.weights: dict[int, Weights] = {}
         self.visits = 0
-
-    @cached_property
-    def weights(self) -> dict[int, Weights]:
-        return assign_weights(self.stored)
 
     def enter(self, layer: Layer) -> None:
         self.graph.source = name_of(layer)
@@ -142,7 +139,6 @@ class _Builder:
             elif not known and not self.operations.knows(layer["class_name"]):
                 raise Unsupported("is not among the layers that can be rebuilt")
         self.place = "the model"
-        _ = self.weights if model is self.stored.config else None
 
     def model(self, model: Layer, inputs: list[Tensor]) -> list[Tensor]:
         layers = layers_of(model)

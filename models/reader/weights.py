@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from models.reader.layers import WITH_WEIGHTS, class_of
+from models.reader.layers import has_weights
 from models.reader.marshalled import Unsupported
 from models.reader.stored import Stored, Weights
 
@@ -53,7 +53,7 @@ def _with_weights(layer: Layer) -> Iterator[Layer]:
     if layer["class_name"] in MODELS:
         for inner in layers_of(layer):
             yield from _with_weights(inner)
-    elif class_of(layer) in WITH_WEIGHTS:
+    elif has_weights(layer):
         yield layer
 
 
@@ -77,5 +77,5 @@ def _by_class(model: Layer, path: str, numbered: dict[str, Weights]) -> Iterator
         seen[kind] += 1
         if layer["class_name"] in MODELS:
             yield from _by_class(layer, f"{place}/", numbered)
-        elif class_of(layer) in WITH_WEIGHTS:
+        elif has_weights(layer):
             yield id(layer), numbered.get(place, [])
