@@ -77,9 +77,7 @@ def main(source: Path, model: Path) -> None:
         later_s = cpu_s(lambda: run("-c", OPEN_HERE, model))
         run("-m", "models", model, "--upgrade", Path(scratch, "new.h5"))
         keras_s = cpu_s(lambda: run("-c", OPEN_IN_KERAS, Path(scratch, "new.h5")), 1)
-        print(
-            f"later open {later_s:.2f} s; stock Keras on the upgraded file {keras_s:.1f} s, {keras_s / later_s:.0f} times"
-        )
+        print(f"later open {later_s:.2f} s; stock Keras, once upgraded, {keras_s:.1f} s, {keras_s / later_s:.0f} times")
         print(f"the bundled pilot {cpu_s(lambda: run('-c', OPEN_HERE, '')):.2f} s")
 
 

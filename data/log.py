@@ -169,7 +169,8 @@ def _refuse_if_mostly_bad(source: Path, rows: list[Row], problems: list[Problem]
     elif len(problems) <= len(rows):
         return
     remedy = REMEDIES.get(groups[0][0].reason, COLUMNS).format(home=home)
-    raise InputError(f"{source} cannot be used. Of its {len(rows) + len(problems):,}, {_count(groups[0])}. {remedy}")
+    total = len(rows) + len(problems)
+    raise InputError(f"{source} cannot be used: of {total:,} rows, it loses {_count(groups[0])}. {remedy}")
 
 
 def _is_shuffled(time_s: Floats) -> bool:

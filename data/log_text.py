@@ -181,6 +181,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _images(cells: list[str]) -> tuple[list[str], list[str]]:
     """The three image paths, and the cells after them. An index, or half of a folder's name, may come before each."""
+    if len(cells) > 3 and cells[0][-4:] == cells[1][-4:] == cells[2][-4:] == ".jpg":  # as usual, and so the quick way
+        return [cells[0].lstrip(PADDING), cells[1].lstrip(PADDING), cells[2].lstrip(PADDING)], cells[3:]
     found = [index for index, cell in enumerate(cells) if cell.rstrip(PADDING)[-5:].lower().endswith(SUFFIXES)]
     if not found:
         raise Fault(NO_IMAGE)

@@ -14,7 +14,7 @@ from models import cache
 from models.reader.files import ModelFiles, read_files
 from models.runtime import BUNDLED, Network
 
-CACHE_FORMAT = 1  # raise this whenever the same file would be rebuilt differently
+CACHE_FORMAT = 2  # raise this whenever the same file would be rebuilt differently
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Description:
     keras_version: str = ""
     settings: str = ""  # the JSON that `train` leaves
     layers: list[tuple[str, str, str, int]] = field(default_factory=list)  # name, class, output shape, weights
-    formulas: list[tuple[str, str]] = field(default_factory=list)  # each Lambda's name, and what it computes
+    formulas: list[tuple[str, str]] = field(default_factory=list)  # each preprocessing layer, and what it computes
+    head: str = ""  # the output that is kept, if there were several
     scales_pixels: bool = False
     classifies: bool = False
 
@@ -117,6 +118,7 @@ def _compile(files: ModelFiles) -> tuple[Description, bytes]:
         settings=stored.settings,
         layers=rebuilt.layers,
         formulas=rebuilt.formulas,
+        head=rebuilt.head,
         scales_pixels=any(isinstance(scale, float) and 0 < abs(scale) < 0.1 for scale in scales),
         classifies="softmax" in (type(last).__name__.lower(), last.get_config().get("activation")),
     )

@@ -25,6 +25,7 @@ SCALES = ((1.0, 0.0), (255.0, 0.0), (255.0, -0.5), (127.5, -1.0))
 FIRST_FRAMES, SECOND_FRAMES, FINAL_FRAMES = 64, 250, 1000
 FINALISTS = 3
 NEAR_TIE = 0.03
+OUT_OF_REACH = 0.25  # more merit than another crop is likely to bring
 USUAL_SIZE_RATIO = 2.0  # a good model's steering varies about this much more or less than a person's, at most
 MIN_CORRELATION = 0.3
 MIN_ROWS = 30
@@ -84,10 +85,11 @@ def find_recipe(
         sifted.sort(key=lambda recipe: -trial.result(recipe)[0])
         trial = _Trial(network, layout, by_steering, SECOND_FRAMES)
         leaders = sorted(sifted[: 2 * FINALISTS], key=lambda recipe: -trial.result(recipe)[0])[:FINALISTS]
+        leaders = [each for each in leaders if trial.result(each)[0] >= trial.result(leaders[0])[0] - OUT_OF_REACH]
         finalists = []
         for leader in leaders:
             finalists.append(trial.best(replace(leader, rows=crop) for crop in crops))
-            advance(len(kinds) / (FINALISTS + 1))
+            advance(0.75 * len(kinds) / len(leaders))
         trial = _Trial(network, layout, rows, FINAL_FRAMES)
         best = max(finalists, key=lambda recipe: trial.result(recipe)[0])
         best = trial.best([replace(best, rows=crops[0]), best])

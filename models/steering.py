@@ -84,6 +84,8 @@ def steering_from(compiled: Compiled, recipe: Recipe | None, match: Path | None)
         raise InputError(
             f"{path} takes {shape_text(layout.shape)}, which {recipe.colour} is not. Try --colour {fitting}."
         )
+    if compiled.description.head:
+        note += f" Of its outputs, {compiled.description.head} is taken as the steering."
     if outputs > 1:
         note += f" The first of its {outputs} outputs is taken as the steering."
     return replace(model, recipe=recipe), note.strip()

@@ -15,7 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-MAX_WEIGHTS = 400_000_000
+SPARE_WEIGHTS = 25_000_000
 MAX_LINKS = 50_000
 ATTRIBUTES = re.compile(r"model_config|keras_version|backend|lapwise|(layer|weight)_names\d*")
 BUILT_IN_FILTERS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_FLETCHER32, h5py.h5z.FILTER_LZF}
@@ -67,8 +67,9 @@ def read(content: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
                 check_storage(path, entry)
                 if entry.dtype.kind in "fiu":
                     datasets[path] = entry
-        if sum(math.prod(dataset.shape) for dataset in datasets.values()) > MAX_WEIGHTS:
-            raise Refusal(f"is over the limit of {MAX_WEIGHTS:,} weights")
+        limit = SPARE_WEIGHTS + len(content)  # trained weights hardly compress
+        if sum(math.prod(dataset.shape) for dataset in datasets.values()) > limit:
+            raise Refusal(f"claims more than the limit of {limit:,} weights for a file of its size")
         return attributes, {path: np.asarray(dataset[()], np.float32) for path, dataset in datasets.items()}
 
 

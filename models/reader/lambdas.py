@@ -104,6 +104,9 @@ class _Machine:
         function = self.stack.pop()
         if not function.is_name:
             raise Unsupported(f"calls {function.text[:80]}")
+        if function.text == "__import__" and [term.text for term in terms] in (["'tensorflow'"], ["'keras'"]):
+            self.push(Term(terms[0].value, is_name=True))  # how a one-line lambda names a library
+            return
         terms = [function.receiver, *terms] if function.receiver else terms
         split = len(terms) - len(keywords)
         named = dict(zip(map(as_text, keywords), terms[split:], strict=True))

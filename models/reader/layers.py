@@ -7,6 +7,7 @@ from typing import Any
 from models.backend import keras
 from models.reader.graph import Graph, Tensor
 from models.reader.marshalled import Unsupported
+from models.reader.resizing import resize
 from models.reader.stored import Stored, Weights
 
 # fmt: off
@@ -79,6 +80,11 @@ def add_layer(graph: Graph, stored: Stored, layer: dict[str, Any], x: Any, weigh
         ]
     if kind == "BatchNormalization" and settings.get("mode"):
         return _normalise_by_batch(graph, settings, x, weights)
+    if kind == "Resizing" and settings.get("interpolation") not in ("bilinear", "nearest"):  # LiteRT has no others
+        if channels_first or settings.get("crop_to_aspect_ratio") or settings.get("pad_to_aspect_ratio"):
+            raise Unsupported("resizes with settings that cannot be rebuilt")
+        size, antialias = (settings["height"], settings["width"]), settings.get("antialias", False)
+        return resize(graph, x, size, settings["interpolation"], old_rule=False, antialias=antialias)
     activation = settings.pop("activation", None)
     if kind == "Activation":
         return _activate(graph, stored, activation, x)

@@ -1,5 +1,7 @@
 """From a file's list of layers to one flat Keras model. Keras's own loader never sees the file."""
 
+import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,8 @@ from models.reader.weights import MODELS, Layer, assign_weights, layers_of, name
 
 ADVICE = "No code from a model file is ever run. Save the model again with Keras's own layers in its place."
 OPERATION_LAYERS = ("TFOpLambda", "SlicingOpLambda")
+MAX_PASSES = 100  # layers are listed in order; only one that is used again needs another pass
+PREPARING = {"Cropping2D": ("cropping",), "Rescaling": ("scale", "offset"), "Resizing": ("height", "width")}
 UNUSED_SETTINGS = ("name", "trainable", "dtype", "data_format", "out")
 
 Call = tuple[list[Any], dict[str, Any]]
@@ -34,7 +38,8 @@ class Reference:
 class Rebuilt:
     model: Any
     layers: list[tuple[str, str, str, int]]  # as the file has them: name, class, output shape, weights
-    formulas: list[tuple[str, str]]  # each Lambda's name, and what it computes
+    formulas: list[tuple[str, str]]  # each preprocessing layer's name, and what it computes
+    head: str  # the output that is kept, if there were several
 
 
 def rebuild(
@@ -52,8 +57,11 @@ def rebuild(
                 start = given = builder.graph.checked(
                     keras.Input(_input_shape(stored.config), name=builder.graph.name())
                 )
-            output = builder.model(stored.config, [given])[0]
-            return Rebuilt(keras.Model(start, output), builder.layers, builder.formulas)
+            outputs = builder.model(stored.config, [given])
+            named = [output for output in outputs if re.search("steer|angle", _layer_name(output), re.IGNORECASE)]
+            chosen = (named or outputs)[0]
+            head = _layer_name(chosen) if len(outputs) > 1 else ""
+            return Rebuilt(keras.Model(start, chosen), builder.layers, builder.formulas, head)
     except InputError:
         raise
     except Unsupported as error:
@@ -64,6 +72,10 @@ def rebuild(
     except Exception as error:  # Keras answers settings that make no sense with every kind of exception
         reason = " ".join(explain(error).split())[:200]
         raise InputError(_printable(f"{path}: {builder.place} is damaged ({reason}). Save the model again.")) from error
+
+
+def _layer_name(tensor: Tensor) -> str:
+    return str(tensor._keras_history.operation.name)
 
 
 def _printable(text: str) -> str:
@@ -157,7 +169,9 @@ class _Builder:
             skipped = reference.layer in counted_from_1 and not self.stored.keras_version.startswith("3")
             return done[reference.layer][max(0, reference.call - skipped)][reference.output]
 
-        while waiting:
+        for passes in itertools.count():
+            if not waiting:
+                break
             later = []
             for layer, (arguments, keywords) in waiting:
                 try:
@@ -166,7 +180,7 @@ class _Builder:
                     later.append((layer, (arguments, keywords)))
                 else:
                     done.setdefault(name_of(layer), []).append(self.layer(layer, call))
-            if len(later) == len(waiting):
+            if len(later) == len(waiting) or passes > MAX_PASSES:
                 self.enter(later[0][0])
                 raise Unsupported("takes its input from a layer that is not there")
             waiting = later
@@ -202,6 +216,9 @@ class _Builder:
         if not outputs or not all(map(is_tensor, outputs)):
             raise Unsupported("gives something that is not a tensor")
         shape = "x".join(str(size or "any") for size in outputs[0].shape[1:])
+        if kind in PREPARING and not any(weights for *_, weights in self.layers):
+            shown = ", ".join(f"{word}={str(config.get(word))[:80]}" for word in PREPARING[kind])
+            self.formulas.append((_printable(name_of(layer)), _printable(f"{kind}({shown})")))
         if kind != "InputLayer":
             self.layers.append((_printable(name_of(layer)), kind, shape, sum(weight.size for weight in weights)))
         return outputs

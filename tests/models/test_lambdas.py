@@ -62,6 +62,7 @@ def test_every_python_gives_the_same_function(python):
         "tf.compat.v1.image.resize_nearest_neighbor(x, (7, 20), align_corners=True)",
         "tf.image.rgb_to_hsv(x / 255 - 0.1)[..., 0]",
         "tf.image.rgb_to_yuv(tf.cast(x, tf.float32))[:, :, :, ::-1]",
+        "__import__('tensorflow').image.rgb_to_grayscale(x)",
         "tf.image.per_image_standardization(x)",
         "tf.multiply(tf.atan(x / 100 - 1), 2)",
         "tf.clip_by_value(x, 20, 200) ** 2 / 1e4",

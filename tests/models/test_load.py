@@ -101,6 +101,16 @@ def test_a_partly_frozen_backbone_with_branches(tmp_path, name):
     assert load_network(tmp_path / name)(picture[0]) == pytest.approx(np.ravel(model(picture)), rel=1e-4)
 
 
+def test_the_output_named_steering_is_the_one_used(tmp_path, capsys):
+    start = keras.Input((160, 320, 3))
+    x = layers.Flatten()(layers.Resizing(4, 8, "bicubic")(layers.Rescaling(1 / 255)(start)))
+    model = keras.Model(start, [layers.Dense(1, name="throttle")(x), layers.Dense(1, name="steering")(x)])
+    model.save(tmp_path / "model.keras")
+    expected = np.ravel(model(FRAMES.astype(np.float32))[1])
+    assert list(map(load_steering(tmp_path / "model.keras"), FRAMES)) == pytest.approx(expected, abs=1e-4)
+    assert "steering is taken" in capsys.readouterr().err
+
+
 def test_a_fully_convolutional_model_takes_any_size_and_does_not_steer(tmp_path, capsys):
     steps = [layers.Conv2D(2, 3), layers.UpSampling2D(), layers.Conv2DTranspose(1, 3)]
     model = keras.Sequential([keras.Input((None, None, 3)), *steps])
