@@ -15,6 +15,7 @@ MAX_LAYERS = 3000
 MAX_VALUES = 50_000_000  # in one layer's output
 MAX_MULTIPLICATIONS = 100_000_000_000  # for one picture: six times VGG16
 MAX_RANK = 5
+OPERATION_NAMES = frozenset(dir(keras.ops))  # Keras names its operations itself, and no layer may share a name
 
 Tensor = Any  # a symbolic Keras tensor
 
@@ -34,7 +35,10 @@ class Graph:
         self._multiplications = 0
 
     def name(self) -> str:
-        name = stem = re.sub(r"[^A-Za-z0-9_-]", "_", self.source)[:100].lstrip("_-") or "layer"
+        stem = re.sub(r"[^A-Za-z0-9_-]", "_", self.source)[:100].lstrip("_-") or "layer"
+        if re.sub(r"_\d+$", "", stem) in OPERATION_NAMES:
+            stem += "_layer"
+        name = stem
         while name in self._uses:
             self._uses[stem] += 1
             name = f"{stem}_step{self._uses[stem]}"

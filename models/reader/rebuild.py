@@ -150,7 +150,7 @@ class _Builder:
                 self.check_classes(layer)
             elif not known and not self.operations.knows(layer["class_name"]):
                 raise Unsupported("is not among the layers that can be rebuilt")
-        self.place = "the model"
+        self.place, self.graph.source = "the model", "input"
 
     def model(self, model: Layer, inputs: list[Tensor]) -> list[Tensor]:
         layers = layers_of(model)
