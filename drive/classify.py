@@ -1,0 +1,113 @@
+"""The five likeliest classes for pictures of traffic signs, or "unknown"."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from data.sign_classes import NAMES, UNKNOWN
+from lapwise.command import Arguments, command, new_parser, say
+from lapwise.errors import InputError
+from lapwise.files import atomic, prepare_output
+
+if TYPE_CHECKING:
+    from data.images import Picture
+
+TOP = 5
+MOST_CHARTED = 100
+CHART_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+THUMBNAIL_PX = 256
+
+
+class Reading(NamedTuple):
+    image: str
+    label: int | None
+    top: list[tuple[int, float]]  # classes and their probabilities
+
+    @property
+    def verdict(self) -> str:
+        return "unknown" if self.label is None else NAMES[self.label]
+
+    def as_json(self) -> str:
+        top = [{"class": label, "name": NAMES[label], "probability": probability} for label, probability in self.top]
+        return json.dumps({"image": self.image, "class": self.label, "top": top})
+
+    def as_text(self) -> str:
+        rows = (f"  {probability:6.1%}  {label:2}  {NAMES[label]}" for label, probability in self.top)
+        return "\n".join([f"{self.image}: {self.verdict}", *rows])
+
+
+def parse(argv: Arguments) -> argparse.Namespace:
+    parser = new_parser(
+        "drive.classify",
+        __doc__,
+        "stop.jpg",
+        "web/*.png --json",
+        "web/*.png --chart top5.png --model signs/sign-classifier.h5",
+    )
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture of one sign, of any size and crop")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each image")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help=f"also draw the result ({' '.join(CHART_SUFFIXES)})")
+    parser.add_argument(
+        "--model", type=Path, metavar="FILE", help="a classifier of your own (default: the bundled one)"
+    )
+    args = parser.parse_intermixed_args(argv)
+    if args.chart:
+        if args.chart.suffix.lower() not in CHART_SUFFIXES:
+            raise InputError(f"A chart's name ends in one of {', '.join(CHART_SUFFIXES)}. Rename {args.chart}.")
+        if len(args.images) > MOST_CHARTED:
+            raise InputError(f"A chart holds {MOST_CHARTED} images at most. Give fewer, or leave out --chart.")
+        prepare_output(args.chart)
+    return args
+
+
+def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 1.7 * len(rows)), layout="constrained")
+    grid = figure.subplots(len(rows), 2, squeeze=False, width_ratios=(1, 2))
+    for (reading, picture), (left, right) in zip(rows, grid, strict=True):
+        left.imshow(picture)
+        left.axis("off")
+        labels, probabilities = zip(*reading.top, strict=True)
+        colour = "#8a94a3" if reading.label is None else "#1f6fd0"
+        bars = right.barh([NAMES[label] for label in labels], probabilities, color=colour)
+        right.bar_label(bars, fmt="{:.1%}", padding=3)
+        right.set(xlim=(0, 1.25), xticks=[], ylim=(TOP - 0.4, -0.6))
+        right.set_title(reading.verdict, loc="left", fontweight="bold", fontsize=10)
+        right.spines[["top", "right", "bottom"]].set_visible(False)
+    with atomic(path) as scratch:
+        figure.savefig(scratch)
+
+
+@command
+def main(argv: Arguments) -> int:
+    args = parse(argv)
+    from data.images import read_picture
+    from models.sign_classifier import answers
+    from models.signs import SignFinder
+
+    finder = SignFinder(classifier_path=args.model)
+    charted, failed = [], False
+    for image in args.images:
+        try:
+            picture = read_picture(image)
+        except InputError as error:  # the other images still deserve their answers
+            say(f"error: {error}")
+            failed = True
+            continue
+        probabilities = finder.classify(picture)
+        label = int(answers(probabilities))
+        top = [(int(each), round(float(probabilities[each]), 6)) for each in (-probabilities).argsort()[:TOP]]
+        reading = Reading(image, None if label == UNKNOWN else label, top)
+        print(reading.as_json() if args.json else reading.as_text())
+        if args.chart:
+            step = max(1, max(picture.shape) // THUMBNAIL_PX)
+            charted.append((reading, picture[::step, ::step].copy()))
+    if charted:
+        draw_chart(args.chart, charted)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    main(None)

@@ -1,0 +1,106 @@
+"""Signs over time: confirming them across frames, and the speed limit that they set."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from data.car import METRES_PER_SECOND_PER_MPH
+from data.sign_classes import END_OF_80, END_OF_ALL_LIMITS, LIMITS_KMH
+from models.signs import Sign
+
+CONFIRMING_FRAMES = 3
+HELD_FRAMES = 6  # a sign outlasts this many misses: 0.4 s at 15 frames a second, 0.1 s at 60
+VOTE_DECAY = 0.9  # a frame: a sign is nearer, and clearer, in later ones
+LEAD_TO_RENAME = 1.5
+REACH = 1.5  # how far from where it was expected a sign may turn up, in its own widths
+RENAMED_REACH = 0.6  # the same under another name, which keeps two signs on one post apart
+
+MPH_PER_KMH = 1 / 3.6 / METRES_PER_SECOND_PER_MPH
+LOWEST_LIMIT_MPH = min(LIMITS_KMH.values()) * MPH_PER_KMH
+
+
+class _Track:
+    """One physical sign."""
+
+    def __init__(self, sign: Sign) -> None:
+        self.box = np.array(sign.box, float)
+        self.shift = np.zeros(2)  # pixels a frame
+        self.missed = 0
+        self.sightings: Counter[int] = Counter()
+        self.votes: dict[int, float] = {}
+        self.confirmed: Sign | None = None
+
+    def advance(self) -> None:
+        self.box += np.tile(self.shift, 2)
+        self.missed += 1
+
+    def distance(self, sign: Sign) -> float:
+        """From where the sign is expected, as a share of how far that may be."""
+        error = np.abs(self.box - sign.box).max() / max(1, sign.box[2] - sign.box[0])
+        return float(error / (REACH if sign.label in self.votes else RENAMED_REACH))
+
+    def see(self, sign: Sign) -> None:
+        surprise = (sign.box - self.box).reshape(2, 2).mean(axis=0)
+        self.shift += 0.6 * surprise / max(1, self.missed)
+        self.box, self.missed = np.array(sign.box, float), 0
+        self.sightings[sign.label] += 1
+        self.votes = {label: vote * VOTE_DECAY for label, vote in self.votes.items()}
+        self.votes[sign.label] = self.votes.get(sign.label, 0.0) + sign.probability
+        held = self.confirmed.label if self.confirmed else None
+        rival = max((vote for label, vote in self.votes.items() if label != sign.label), default=0.0)
+        leads = self.sightings[sign.label] >= CONFIRMING_FRAMES and self.votes[sign.label] > LEAD_TO_RENAME * rival
+        if sign.label == held or leads:
+            self.confirmed = sign
+
+
+class SignTracker:
+    """Give it every frame's signs, in order."""
+
+    def __init__(self) -> None:
+        self._tracks: list[_Track] = []
+
+    def update(self, signs: Sequence[Sign]) -> list[Sign]:
+        """The confirmed signs, oldest first. One that was missed for a moment is where it should be by now.
+
+        Its box can then reach past the picture's edge.
+        """
+        for track in self._tracks:
+            track.advance()
+        unclaimed = dict(enumerate(signs))
+        pairs = [(track.distance(sign), index, track) for track in self._tracks for index, sign in unclaimed.items()]
+        for distance, index, track in sorted(pairs, key=lambda pair: pair[0]):
+            if distance <= 1 and track.missed and index in unclaimed:
+                track.see(unclaimed.pop(index))
+        for sign in unclaimed.values():
+            self._tracks.append(_Track(sign))
+            self._tracks[-1].see(sign)
+        self._tracks = [track for track in self._tracks if track.missed <= HELD_FRAMES]
+        return [
+            track.confirmed._replace(box=tuple(track.box.round().astype(int).tolist()))
+            for track in self._tracks
+            if track.confirmed
+        ]
+
+
+class SpeedLimit:
+    """The limit in force: set by a limit sign, replaced by the next, lifted by an end sign."""
+
+    def __init__(self) -> None:
+        self.limit_kmh: int | None = None
+
+    @property
+    def limit_mph(self) -> float | None:
+        return None if self.limit_kmh is None else self.limit_kmh * MPH_PER_KMH
+
+    def update(self, confirmed: Iterable[Sign]) -> None:
+        """Of several limits in sight the lowest holds, and any limit outweighs an end sign."""
+        labels = {sign.label for sign in confirmed}
+        if limits_kmh := [LIMITS_KMH[label] for label in labels if label in LIMITS_KMH]:
+            self.limit_kmh = min(limits_kmh)
+        elif labels & {END_OF_80, END_OF_ALL_LIMITS}:
+            self.limit_kmh = None
+
+    def cap(self, speed_mph: float) -> float:
+        return min(speed_mph, self.limit_mph or math.inf)

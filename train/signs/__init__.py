@@ -1,0 +1,1 @@
+"""Training the sign classifier and the sign finder."""

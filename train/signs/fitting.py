@@ -1,0 +1,127 @@
+"""The training runs: the course's LeNet, our classifier and the finder."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from data.camera import Floats
+from data.images import Picture
+from data.sign_crops import Crops, CropSets, Numbers
+from data.sign_scenes import Scene, overlaps
+from lapwise.progress import progress
+from models import sign_networks
+from models.backend import keras
+from models.sign_proposals import Proposer
+from train.muon import Muon
+from train.signs import crop_batches, scene_batches
+from train.signs.settings import Settings
+
+ops = keras.ops
+PATCHES_PER_SCENE = 48  # in an epoch: about a scene's area
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Any
+    history: dict[str, list[float]]
+
+
+def fit_lenet(sets: CropSets, settings: Settings) -> Fitted:
+    keras.utils.set_random_seed(settings.seed)
+    model = sign_networks.lenet()
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.Adam(0.002), loss, metrics=["accuracy"], jit_compile=False)
+    validation = (sets.validation.pictures, sets.validation.labels)
+    examples = {"x": sets.training.pictures, "y": sets.training.labels, "batch_size": 64}
+    steps = -(-len(sets.training) // 64)
+    history = _fit(model, "Training LeNet", settings.classifier_epochs, steps, validation_data=validation, **examples)
+    return Fitted(_calibrated(model, sets.validation), history)
+
+
+def fit_classifier(
+    sets: CropSets, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], settings: Settings
+) -> Fitted:
+    epochs, steps = settings.classifier_epochs, -(-len(sets.training) // crop_batches.BATCH)
+    batches = crop_batches.CropBatches(sets.training, scenes, lookalikes, epochs * steps, settings.seed)
+    loss = keras.losses.CategoricalCrossentropy(from_logits=True)
+    model = _compiled(sign_networks.classifier, loss, ["accuracy"], epochs * steps, settings)
+    validation = (sets.validation.pictures, keras.utils.to_categorical(sets.validation.labels, model.output_shape[-1]))
+    history = _fit(model, "Training the classifier", epochs, steps, x=iter(batches), validation_data=validation)
+    return Fitted(_calibrated(_in_float32(sign_networks.classifier, model), sets.validation), history)
+
+
+def fit_finder(crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], settings: Settings) -> Fitted:
+    epochs, steps = settings.finder_epochs, -(-len(scenes) * PATCHES_PER_SCENE // scene_batches.BATCH)
+    batches = scene_batches.SceneBatches(crops, scenes, sign_free, epochs * steps, settings.seed)
+    model = _compiled(sign_networks.finder, _finder_loss, [], epochs * steps, settings)
+    history = _fit(model, "Training the finder", epochs, steps, x=iter(batches))
+    return Fitted(_in_float32(sign_networks.finder, model), history)
+
+
+def find_lookalikes(proposer: Proposer, scenes: Iterable[Scene]) -> list[tuple[Picture, Floats]]:
+    """What the finder mistakes for signs, for the classifier to refuse. The worst mistakes are repeated."""
+    return [
+        (scene.picture, box)
+        for scene in scenes
+        for box, score in proposer(scene.picture, min_score=0.2, most=20)
+        if not overlaps(box[None], scene.boxes).any()
+        for _ in range(round(20 * score**2))
+    ]
+
+
+def _finder_loss(targets: Any, outputs: Any) -> Any:
+    """Focal loss on whether a cell holds a sign, and the distance from its box where it does."""
+    signs, counted = (ops.cast(mask, "float32") for mask in (targets[..., 0] > 0, targets[..., 0] >= 0))
+    logits = outputs[..., 0]
+    focal = ops.binary_crossentropy(signs, logits, from_logits=True) * ops.abs(signs - ops.sigmoid(logits))
+    distance = ops.sum(ops.abs(targets[..., 1:] - outputs[..., 1:]) * np.array([0.5, 0.5, 1, 1], np.float32), axis=-1)
+    return ops.sum(focal * counted + distance * signs, axis=(1, 2))
+
+
+def _compiled(build: Callable[[], Any], loss: Any, metrics: list[str], steps: int, settings: Settings) -> Any:
+    keras.utils.set_random_seed(settings.seed)
+    keras.config.set_dtype_policy("mixed_bfloat16" if settings.bfloat16 else "float32")
+    try:
+        model = build()
+    finally:
+        keras.config.set_dtype_policy("float32")
+    warm_up = steps // 25
+    rate = keras.optimizers.schedules.CosineDecay(1e-4, steps - warm_up, warmup_target=3e-3, warmup_steps=warm_up)
+    optimizer = Muon(rate, weight_decay=0.1)
+    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
+    model.compile(optimizer, loss, metrics=metrics)
+    return model
+
+
+def _in_float32(build: Callable[[], Any], trained: Any) -> Any:
+    model = build()
+    model.set_weights(trained.get_weights())
+    return model
+
+
+def _fit(model: Any, job: str, epochs: int, steps: int, **examples: Any) -> dict[str, list[float]]:
+    with progress(job, epochs * steps) as advance:
+        ticks = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: advance(1))
+        shuffle = "y" in examples  # a stream is in random order already
+        run = model.fit(**examples, epochs=epochs, steps_per_epoch=steps, shuffle=shuffle, callbacks=[ticks], verbose=0)
+    return dict(run.history)
+
+
+def best_temperature(logits: Floats, labels: Numbers) -> float:
+    """What to divide logits by for the best Brier score, which one defaced sign cannot sway as it does likelihood."""
+    truth = np.eye(logits.shape[1])[labels]
+
+    def brier_score(temperature: float) -> float:
+        scaled = logits / temperature
+        return float(np.square(np.exp(scaled - np.logaddexp.reduce(scaled, axis=1, keepdims=True)) - truth).sum())
+
+    return float(min(np.geomspace(0.3, 4, 70), key=brier_score))
+
+
+def _calibrated(model: Any, validation: Crops) -> Any:
+    """The model with the temperature folded into its last layer, giving probabilities."""
+    temperature = best_temperature(model.predict(validation.pictures, batch_size=128, verbose=0), validation.labels)
+    model.layers[-1].set_weights([weight / temperature for weight in model.layers[-1].get_weights()])
+    return keras.Model(model.inputs[0], keras.layers.Softmax()(model.outputs[0]), name=model.name)

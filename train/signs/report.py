@@ -1,0 +1,84 @@
+"""The page that a run of sign training leaves."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from data.images import Picture
+from data.sign_classes import NAMES
+from data.sign_crops import CropSets
+from lapwise.report import Report
+from train.signs.measures import Marks
+
+SHOWN_PX = 96
+MOST_CONFUSIONS, MOST_ERRORS = 10, 27
+
+History = Mapping[str, Sequence[float]]
+
+
+def write_report(
+    path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, History], marks: Marks
+) -> None:
+    """`curves` are by model, and `marks` are those of the validation set."""
+    report = Report("Traffic signs")
+    report.bullets(summary)
+    _describe_data(report, sets)
+    report.heading("Training")
+    report.text("Training figures are measured on varied pictures and with dropout, so validation can beat them.")
+    for model, history in curves.items():
+        for measure in (name for name in ("loss", "accuracy") if name in history):
+            with report.chart(f"The {model}'s {measure}") as axes:
+                for key, label in ((measure, "training"), (f"val_{measure}", "validation")):
+                    if key in history:
+                        axes.plot(range(1, len(history[key]) + 1), history[key], ".-", label=label)
+                axes.set_xlabel("epoch")
+                axes.legend()
+    _describe_errors(report, marks)
+    report.save(path)
+
+
+def _enlarged(crop: Picture) -> Picture:
+    return np.asarray(cv2.resize(crop, (SHOWN_PX, SHOWN_PX), interpolation=cv2.INTER_CUBIC), np.uint8)
+
+
+def _describe_data(report: Report, sets: CropSets) -> None:
+    parts = {name: crops for name, crops in vars(sets).items() if crops}
+    report.heading("Data")
+    report.table(
+        ("Set", "Pictures", "Classes"),
+        ((name, f"{len(crops):,}", len(np.unique(crops.labels))) for name, crops in parts.items()),
+    )
+    with report.chart("Pictures in each class") as axes:
+        bins = (np.arange(len(NAMES) + 1) - 0.5).tolist()
+        axes.hist([crops.labels for crops in parts.values()], bins, label=list(parts))
+        axes.set_xlabel("class")
+        axes.legend()
+    training = sets.training
+    members = (np.flatnonzero(training.labels == label) for label in np.unique(training.labels))
+    samples = (max(indices[::7], key=lambda index: training.pictures[index, 8:-8, 8:-8].std()) for indices in members)
+    report.pictures(
+        (_enlarged(training.pictures[index]), f"{training.labels[index]}: {NAMES[training.labels[index]]}")
+        for index in samples
+    )
+
+
+def _describe_errors(report: Report, marks: Marks) -> None:
+    truth, guess, confidence = marks.crops.labels, marks.probabilities.argmax(1), marks.probabilities.max(1)
+    wrong = np.flatnonzero(~marks.right)
+    report.heading("Confusions in validation")
+    if not wrong.size:
+        report.text("There were none.")
+        return
+    pairs = Counter(zip(truth[wrong], guess[wrong], strict=True)).most_common(MOST_CONFUSIONS)
+    report.table(("Sign", "Taken for", "Times"), ((NAMES[sign], NAMES[other], times) for (sign, other), times in pairs))
+    report.heading("The most confident errors")
+    report.pictures(
+        (
+            _enlarged(marks.crops.pictures[index]),
+            f"{NAMES[truth[index]]} as {NAMES[guess[index]]}, {confidence[index]:.0%}",
+        )
+        for index in wrong[np.argsort(-confidence[wrong])][:MOST_ERRORS]
+    )

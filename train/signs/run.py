@@ -1,0 +1,101 @@
+"""A whole run: read the sets, train, save, and measure the saved models as their users will open them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from data.sign_crops import Crops, CropSets, read_gtsrb
+from data.sign_scenes import Scene, read_gtsdb, read_sign_free
+from lapwise.errors import InputError
+from lapwise.files import atomic, prepare_output
+from models.sign_classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, open_network
+from models.sign_proposals import Proposer
+from models.signs import SignFinder
+from train.signs.measures import MIN_WIDTH_PX, Marks, count_finds
+from train.signs.report import write_report
+from train.signs.settings import Settings
+
+VALIDATION_SCENES = 1 / 6
+
+
+def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Path, settings: Settings) -> list[str]:
+    """Returns the summary's lines."""
+    sets = read_gtsrb(data)
+    known = CropSets(_only(sets.training, settings), _only(sets.validation, settings), None)
+    if not known.validation:
+        raise InputError("--leave-out leaves nothing to train and validate on. Name fewer classes.")
+    scenes = read_gtsdb(gtsdb, "train") if gtsdb else []
+    if gtsdb and not scenes:
+        raise InputError(f"{gtsdb} has no training scenes. Put them, or train.zip, beside gt.txt.")
+    split = len(scenes) - int(len(scenes) * VALIDATION_SCENES)
+    scenes, held_scenes = scenes[:split], scenes[split:]
+    sign_free = [frame for folder in frames for frame in read_sign_free(folder)]
+    report_path = out / "report.html"
+    prepare_output(report_path)
+
+    from train.signs import fitting  # Keras takes seconds to import, so bad input is refused first
+
+    curves, finder_path = {}, None
+    if scenes and settings.finder_epochs:
+        finder = fitting.fit_finder(known.training, scenes, sign_free, settings)
+        curves["finder"], finder_path = finder.history, _save(finder.model, out / FINDER_FILE)
+    if settings.arch == "lenet":
+        classifier = fitting.fit_lenet(known, settings)
+    else:
+        proposer = Proposer(open_network(finder_path, FINDER_FILE).content)
+        backdrops = [*scenes, *sign_free]
+        classifier = fitting.fit_classifier(known, backdrops, fitting.find_lookalikes(proposer, backdrops), settings)
+    curves["classifier"], classifier_path = classifier.history, _save(classifier.model, out / CLASSIFIER_FILE)
+
+    classify = SignClassifier(classifier_path)
+    summary = [f"The classifier ({settings.arch}) has {classifier.model.count_params():,} parameters."]
+    summary += _judge_crops("Validation", classify, sets.validation, settings)
+    if settings.test and sets.test:
+        summary += _judge_crops("Test", classify, sets.test, settings)
+    if gtsdb:
+        find = SignFinder(finder_path, classifier_path)
+        summary += _judge_scenes("Validation", find, held_scenes)
+        summary += _judge_scenes("Test", find, read_gtsdb(gtsdb, "test") if settings.test else [])
+    write_report(report_path, summary, sets, curves, Marks.of(classify, known.validation))
+    return [*summary, f"Report: {report_path}", f"Next: python -m drive.classify IMAGE --model {classifier_path}"]
+
+
+def _only(crops: Crops, settings: Settings, *, left_out: bool = False) -> Crops:
+    return crops.where(np.isin(crops.labels, settings.leave_out) == left_out)
+
+
+def _save(model: Any, path: Path) -> Path:
+    """As a Keras file, and compiled at `path`."""
+    from models.convert import compile_model
+
+    content = compile_model(model, half_size=True)  # first, so that both files hold the rounded weights
+    with atomic(path.with_suffix(".h5")) as scratch:
+        model.save(scratch, include_optimizer=False)
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)
+    return path
+
+
+def _judge_crops(part: str, classify: SignClassifier, crops: Crops, settings: Settings) -> list[str]:
+    lines = []
+    if known := _only(crops, settings):
+        marks = Marks.of(classify, known)
+        lines.append(
+            f"{part}: {marks.accuracy:.2%} right of {len(known):,} pictures, calibration error "
+            f"{marks.calibration_error:.2%}, {marks.unknown_share:.2%} called unknown."
+        )
+    if hidden := _only(crops, settings, left_out=True):
+        share = Marks.of(classify, hidden).unknown_share
+        lines.append(f"{part}: {share:.2%} called unknown of {len(hidden):,} pictures of left-out classes.")
+    return lines
+
+
+def _judge_scenes(part: str, find: SignFinder, scenes: Sequence[Scene]) -> list[str]:
+    finds = count_finds(find, scenes)
+    line = (
+        f"{part}: recall {finds.recall:.3f} and precision {finds.precision:.3f} on the {finds.found + finds.missed} "
+        f"signs of {MIN_WIDTH_PX} px or wider in {len(scenes)} scenes."
+    )
+    return [line] if scenes else []
