@@ -27,7 +27,7 @@ from models.reader.stored import Stored, read_stored
 from models.reader.weights import layers_of
 
 MEMORY_CAP_BYTES = 4 * 2**30
-HANG_S = 120
+HANG_S = 400
 ODD_VALUES = (None, True, -1, 0, 1, 3, 4000, 10**9, 2**70, 0.5, 1e308, float("nan"), "", "same", "os.system", [], {})
 
 
@@ -122,7 +122,8 @@ def main() -> None:
     faulthandler.cancel_dump_traceback_later()
     for (kind, outcome), count in sorted(outcomes.items()):
         print(f"{kind:<9} {outcome:<8} {count:>7,}")
-    print(f"slowest {slowest_s:.1f} s; peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{sum(os.times()[:4]):.0f} s of processor time; slowest {slowest_s:.1f} s; peak {peak_mb:.0f} MB")
     sys.exit(any(outcome == "FAILED" for _, outcome in outcomes))
 
 

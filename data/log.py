@@ -1,6 +1,7 @@
 """The one reader of recordings: the simulator's `driving_log.csv` in any form, or a folder recorded by `drive`."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -148,7 +149,7 @@ def _read(source: Path) -> Recording:
         problems += sorted(faults)
     _refuse_if_mostly_bad(source, rows, problems, find.home)
 
-    time_s = np.array([time_in_name(row.images[0].replace("\\", "/").rpartition("/")[2]) for row in rows])
+    time_s = np.array([_time_s(row.images[0]) for row in rows])
     if _is_shuffled(time_s):
         order = np.argsort(time_s, kind="stable")
         rows, images, time_s = [rows[index] for index in order], [images[index] for index in order], time_s[order]
@@ -171,6 +172,12 @@ def _refuse_if_mostly_bad(source: Path, rows: list[Row], problems: list[Problem]
     remedy = REMEDIES.get(groups[0][0].reason, COLUMNS).format(home=home)
     total = len(rows) + len(problems)
     raise InputError(f"{source} cannot be used: of {total:,} rows, it loses {_count(groups[0])}. {remedy}")
+
+
+def _time_s(logged: str) -> float:
+    """A side camera's picture in the centre column was put there to augment the log, and is off the car's path."""
+    name = logged.replace("\\", "/").rpartition("/")[2]
+    return math.nan if name.startswith(("left", "right", "LEFT", "RIGHT")) else time_in_name(name)
 
 
 def _is_shuffled(time_s: Floats) -> bool:

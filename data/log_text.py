@@ -12,7 +12,7 @@ from data.recording import Problem
 
 MAX_SPEED_MPH = 100.0
 MAX_SPLIT_SPEED_MPH = 45.0  # half as much again as the car can do; it rules out wrong ways to rejoin numbers
-MAX_LINE_CHARACTERS = 20_000
+MAX_LINE_CHARACTERS = 100_000
 
 STEERING_RANGE = "steering is beyond -1 to 1"
 SPEED_RANGE = f"speed is outside 0 to {MAX_SPEED_MPH:.0f} mph"
@@ -93,16 +93,20 @@ class _Layout:
     columns: list[int | None] = field(default_factory=list)  # where a header puts COLUMN_NAMES, if not as usual
     widths_with_points: set[int] | None = None
 
+    @property
+    def _is_driven(self) -> bool:
+        return "steering_command" in self.header
+
     def read(self, number: int, line: str) -> Row | None:
         if len(line) > MAX_LINE_CHARACTERS:
             raise Fault(f"the line is over {MAX_LINE_CHARACTERS:,} characters long")
         after_image = AFTER_IMAGE.search(line)
         if after_image:
             self.separator = after_image[1]
-        elif not line.strip(PADDING + ",;|") or self._read_header(line):
+        elif not line.strip(PADDING + ",;|") or (not self._is_driven and self._read_header(line)):
             return None
         cells = _cells(line, self.separator)
-        if "steering_command" in self.header:
+        if self._is_driven:
             return self._driven_row(number, cells)
         if self.columns and len(cells) == len(self.header):
             named = ["" if column is None else cells[column].strip(PADDING) for column in self.columns]
@@ -121,10 +125,10 @@ class _Layout:
             next((index for index, name in enumerate(names) if re.search(pattern, name)), None)
             for pattern in COLUMN_NAMES.values()
         ]
-        if columns[3] is None or len(names) < 2 or any(name.endswith(SUFFIXES) for name in names):
+        found = [column for column in columns if column is not None]
+        if columns[3] is None or len(set(found)) < 2 or any(name.endswith(SUFFIXES) for name in names):
             return False
         self.separator, self.header, self.columns = separator, names, []
-        found = [column for column in columns if column is not None]
         if None not in columns[3:] and len(set(found)) == len(found) and found != list(range(found[0], found[0] + 7)):
             if columns[0] is None:
                 columns[0] = next((index for index in range(len(names)) if index not in found and names[index]), None)

@@ -87,9 +87,9 @@ def load_compiled(path: Path) -> Compiled:
 
 
 def _try_flatbuffer(files: ModelFiles) -> Description:
-    from models.reader.stored import run_apart
+    from models.reader.apart import run_apart
 
-    shape = run_apart(Path(__file__).with_name("reader") / "tflite.py", files.content)
+    shape = run_apart("tflite.py", files.content)
     if not shape:
         raise InputError(f"{files.path} is damaged, or does not take one float32 picture. Give the Keras file instead.")
     return Description(json.loads(shape))

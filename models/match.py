@@ -91,7 +91,7 @@ def find_recipe(
             finalists.append(trial.best(replace(leader, rows=crop) for crop in crops))
             advance(0.75 * len(kinds) / len(leaders))
         trial = _Trial(network, layout, rows, FINAL_FRAMES)
-        best = max(finalists, key=lambda recipe: trial.result(recipe)[0])
+        best = trial.best(sorted(finalists, key=lambda recipe: colours.index(recipe.colour)))
         best = trial.best([replace(best, rows=crops[0]), best])
         best = trial.best([best, replace(best, blur=3), replace(best, resize="area")])
         advance(len(kinds))

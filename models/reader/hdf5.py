@@ -1,10 +1,8 @@
 """A script: an HDF5 file on standard input to its attributes and arrays on standard output.
 
-A damaged file can crash the HDF5 library or send it round in circles, so this runs as a process of its own.
 The output is a line of JSON, then the float32 bytes of each array that it lists.
 """
 
-import contextlib
 import io
 import json
 import math
@@ -73,18 +71,8 @@ def read(content: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
         return attributes, {path: np.asarray(dataset[()], np.float32) for path, dataset in datasets.items()}
 
 
-def limit_memory(content_bytes: int) -> None:
-    """A damaged length can ask for any amount. Only Linux enforces such a limit."""
-    if sys.platform == "linux":
-        import resource
-
-        with contextlib.suppress(ValueError):  # a lower limit is already set
-            resource.setrlimit(resource.RLIMIT_DATA, (2**30 + 5 * content_bytes,) * 2)
-
-
 def main() -> None:
     content = sys.stdin.buffer.read()
-    limit_memory(len(content))
     arrays: dict[str, Any] = {}
     try:
         attributes, arrays = read(content)

@@ -144,7 +144,7 @@ class Operations:
         return self.graph.rescale(raised, offset=low)
 
     def cast(self, x: Any, dtype: str = "float32", shape: Any = None) -> Any:
-        if is_tensor(x) and dtype not in ("float32", "float64", "float"):
+        if dtype not in ("float32", "float64", "float") and (is_tensor(x) or dtype not in ("int32", "int64")):
             raise Unsupported(f"casts to {str(dtype)[:40]}")
         return x if is_tensor(x) else _numbers(x).astype(dtype).reshape(shape or np.shape(x))
 

@@ -3,10 +3,7 @@
 import io
 import json
 import math
-import os
 import re
-import subprocess
-import sys
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -17,10 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapwise.errors import InputError, explain
+from models.reader.apart import run_apart
 from models.reader.files import FORMATS, MAX_CONFIG_BYTES, MAX_FILE_BYTES, ZIP_MAGIC, ModelFiles
 
-PATIENCE_S = 15.0
-SLOWEST_BYTES_PER_S = 10_000_000
 DAMAGED = "is damaged or cut short. Copy or download it again."
 
 Weights = list[NDArray[np.float32]]
@@ -77,23 +73,8 @@ def _unzip(path: Path, content: bytes) -> tuple[bytes, bytes, dict[str, Any]]:
         return member("model.weights.h5", min(MAX_FILE_BYTES, 10**8 + 20 * len(content))), config, metadata
 
 
-def run_apart(script: Path, content: bytes) -> bytes | None:
-    """What a script writes when given `content`; None if it crashes or hangs."""
-    try:
-        return subprocess.run(
-            [sys.executable, "-P", str(script)],  # -P: nothing is imported from the script's folder or the user's
-            input=content,
-            capture_output=True,
-            check=True,
-            timeout=PATIENCE_S + len(content) / SLOWEST_BYTES_PER_S,
-            env=os.environ | {"HDF5_PLUGIN_PRELOAD": "::", "OPENBLAS_NUM_THREADS": "1"},
-        ).stdout
-    except subprocess.SubprocessError:
-        return None
-
-
 def _read_hdf5(path: Path, content: bytes) -> tuple[dict[str, Any], dict[str, NDArray[np.float32]]]:
-    output = run_apart(Path(__file__).with_name("hdf5.py"), content)
+    output = run_apart("hdf5.py", content)
     if output is None:
         raise InputError(f"{path} {DAMAGED}")
     offset = output.index(b"\n") + 1

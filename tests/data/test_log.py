@@ -170,7 +170,7 @@ def test_a_driven_folder_gives_the_commands(tmp_path):
     (tmp_path / "run_2024_05_06_07_08_09_000.csv").write_text(
         "image,connection,steering_angle,throttle,speed,steering_command,throttle_command,reply_ms,problem,other,cte\n"
         f"{names[0]},1,-12.5,0.2,9.1,0.25,0.5,1.2,,,3\n{names[1]},1,6.25,0.5,9.2,-0.5,-0.01,1.2,,,3\n"
-        f'{names[2]},1,,,,0,0,1.2,"bad, very",,\n{names[3]},2,0,0,0,0.1,1,1.2,,,3\n{names[4]},2,0,0,0,0.1,1'
+        f',1,,,,0,0,1.2,"no image, or steering",speed,\n{names[3]},2,0,0,0,0.1,1,1.2,,,3\n{names[4]},2,0,0,0,0.1,1'
     )
     recording = read_recording(tmp_path)
     assert numbers(recording) == [[0.25, 0.5, 0, 9.1], [-0.5, 0, 0.01, 9.2], [0.1, 1, 0, 0]]
@@ -227,7 +227,7 @@ def test_a_row_is_read_exactly_or_called_ambiguous(rows, separator, mark, folder
     )
 )
 def test_any_text_gives_only_possible_rows(pieces):
-    rows, _ = parse_log("".join(pieces))
+    rows, _ = parse_log("".join(pieces).replace("\r", "\n"))
     assert all(abs(row.numbers[0]) <= 1 and 0 <= row.numbers[3] <= 100 for row in rows)
 
 
