@@ -14,6 +14,7 @@ from sim.ground import Ground
 from sim.looks import LAKE, Look
 from sim.road import Road
 from sim.scenery import SUBPIXEL_BITS, plant, wall_outlines
+from sim.signs import clear_of, put_up_signs
 from sim.track import Track
 from sim.view import View
 
@@ -29,7 +30,9 @@ class World:
         self._road = Road(track, look, random)
         self._ground = Ground(self._road, random)
         self._sky = Sky(look, random)
-        self._billboards = Billboards([*plant(self._road, random), *billboards])
+        self.signs = put_up_signs(track, look, seed)
+        scenery = clear_of(self.signs, plant(self._road, random), track)
+        self._billboards = Billboards([*scenery, *(sign.board for sign in self.signs), *billboards])
         self._bonnet = bonnet()
         self._bonnet_shape = solid_part(self._bonnet)
 
