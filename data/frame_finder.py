@@ -55,7 +55,7 @@ class FrameFinder:
         self._likely = functools.cache(self._likely_folders)
         self._listing = functools.cache(lambda folder: {entry.name.lower(): entry.path for entry in _entries(folder)})
 
-    def __call__(self, logged: str) -> str:
+    def find(self, logged: str) -> str:
         """The path of a whole frame. Raises Fault if there is none."""
         logged_folder, _, name = logged.replace("\\", "/").rpartition("/")
         for folder in self._likely(logged_folder):

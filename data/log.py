@@ -125,14 +125,14 @@ def _parse(file: Path) -> tuple[list[Row], list[Problem]]:
 
 def _read(source: Path) -> Recording:
     files = _runs(source) if source.is_dir() else [source]
-    find = FrameFinder(files[0].parent)
+    finder = FrameFinder(files[0].parent)
     rows: list[Row] = []
     images: list[tuple[str, str | None, str | None]] = []
     problems: list[Problem] = []
 
     def side(logged: str) -> str | None:
         try:
-            return find(logged) if logged else None
+            return finder.find(logged) if logged else None
         except Fault:
             return None
 
@@ -140,14 +140,14 @@ def _read(source: Path) -> Recording:
         parsed, faults = _parse(file)
         for row in sorted(parsed, key=lambda row: row.run):
             try:
-                images.append((find(row.images[0]), side(row.images[1]), side(row.images[2])))
+                images.append((finder.find(row.images[0]), side(row.images[1]), side(row.images[2])))
                 rows.append(row._replace(run=f"{file} {row.run}") if row.run else row)
             except Fault as fault:
                 faults.append(Problem(row.line, *fault.args))
         if len(files) > 1:
             faults = [fault._replace(detail=f"{file.name} {fault.detail}".strip()) for fault in faults]
         problems += sorted(faults)
-    _refuse_if_mostly_bad(source, rows, problems, find.home)
+    _refuse_if_mostly_bad(source, rows, problems, finder.home)
 
     time_s = np.array([_time_s(row.images[0]) for row in rows])
     if _is_shuffled(time_s):
