@@ -15,12 +15,13 @@ from data.camera import CENTRE_ROW, FOCAL_PX, HEIGHT, HEIGHT_M, HORIZON_ROW, Flo
 Probabilities = NDArray[np.float32]
 
 FAR_ROWS_PX = 4  # at the lane's far end, a row's ends are the crest or the limit of sight, and not its sides
-NEAR_PX = 9  # edges nearer the horizon than this (19 m away) say little about the road beside the car
-EDGE_ERROR_PX = 0.6  # of a perfectly sharp edge; a soft or slanting one is worse
+NEAR_PX = 6  # edges nearer the horizon than this (29 m away) say little about the road beside the car
+EDGE_ERROR_PX = 1.3  # of a perfectly sharp edge; a soft or slanting one is worse
 ARC_ERROR_M = 0.05  # how far a road strays from one arc at 10 m, growing with the square of the distance
-# What is assumed of (offset, width, heading, curvature, horizon shift) where the edges do not say.
-USUAL_WIDTH_M = 7.0
-PRIOR_SPREADS = np.array([10.0, 2.0, 1.0, 0.05, 8.0])
+USUAL_WIDTH_M = 7.0  # the lake's
+# How far (offset, width, slope, bend, horizon) stray from the usual: on most frames, and on any road.
+USUAL_SPREADS = np.array([10.0, 0.4, 1.0, 0.02, 2.0])
+ANY_ROAD = np.diag(np.array([10.0, 2.0, 1.0, 0.05, 4.0]) ** -2)
 MIN_POINTS = 6
 MAX_ROUNDS = 6
 SETTLED_PX = 0.1
@@ -74,12 +75,12 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
     if len(row) < MIN_POINTS:
         return None
     horizon = first_horizon(across, row, side)
-    prior = np.diag(PRIOR_SPREADS**-2)
     expected = np.array([0, USUAL_WIDTH_M, 0, 0, 0.0])
     usual_horizon = HORIZON_ROW if aspect == 2 else horizon
+    surprise = np.array([0, 2.0, 0, 0, horizon - usual_horizon])
     terms = np.ones((5, len(row)))
     terms[1] = side / 2
-    offset = width = slope = bend = 0.0
+    slope = bend = 0.0
     misfit = np.zeros(len(row))
     for attempt in range(MAX_ROUNDS):
         tilt = (CENTRE_ROW - horizon) / FOCAL_PX
@@ -94,8 +95,11 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
         trust = (drop > NEAR_PX) / (1 + misfit / 4)
         weighted = terms * (trust / variance)
         expected[4] = usual_horizon - horizon
-        covariance = np.linalg.inv(weighted @ terms.T + prior)
-        solution = covariance @ (weighted @ right + prior @ expected)
+        # Both sets of weights have heavy tails: a stray edge point, or an assumption that the edges deny, is let go.
+        prior = 1 / (USUAL_SPREADS**2 + surprise**2 / 2)
+        evidence = weighted @ terms.T
+        solution = np.linalg.solve(evidence + np.diag(prior), weighted @ right + prior * expected)
+        surprise = solution - expected
         misfit = (right - solution @ terms) ** 2 / variance
         offset, width, slope, bend, shift = solution.tolist()
         horizon += max(-NEAR_PX, min(NEAR_PX, shift))
@@ -107,7 +111,8 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
     middle_m, stretch = (left_m + right_m) / 2, math.hypot(1, slope)
     scatter = max(1.0, float(misfit @ trust / trust.sum()))
     curvature = bend / max(stretch - bend * middle_m, 0.1)
-    return Shape(middle_m, math.atan(slope), right_m - left_m, curvature, math.sqrt(covariance[0, 0] * scatter))
+    error_m = math.sqrt(np.linalg.inv(evidence + ANY_ROAD)[0, 0] * scatter)
+    return Shape(middle_m, math.atan(slope), right_m - left_m, curvature, error_m)
 
 
 def distance_to_arc_m(intercept: float, slope: float, bend: float) -> float:

@@ -13,9 +13,9 @@ from models.lane_geometry import Probabilities, fit_shape
 from models.runtime import BUNDLED, Network
 
 MIN_AREA = 0.02  # of the picture
-MIN_CERTAINTY = 0.8
+MIN_CERTAINTY = 0.75
 WIDTHS_M = (1.5, 12.0)
-TOLERATED_ERROR_M = 0.3  # a standard error in the offset that halves the confidence
+TOLERATED_ERROR_M = 0.6  # a standard error in the offset that halves the confidence
 FIGURES = ("offset_m", "heading_rad", "width_m", "curvature_per_m")
 
 
@@ -33,11 +33,6 @@ class Lane:
     heading_rad: float = 0.0  # the lane's direction beside the car, from the camera's
     width_m: float = 0.0
     curvature_per_m: float = 0.0
-
-    def as_json(self) -> dict[str, float | None]:
-        """The figures, which are null when no lane is found."""
-        figures = {name: round(getattr(self, name), 4) if self.found else None for name in FIGURES}
-        return {"found": self.found, "confidence": round(self.confidence, 3), **figures}
 
     def shades(self, size: tuple[int, int]) -> Picture:
         """The probabilities as 0 to 255 at `size` (columns, rows)."""

@@ -64,7 +64,7 @@ def test_geometry_recovers_the_lane(offset_m, heading_rad, width_m, curvature, p
 def test_one_edge_alone_gives_little_confidence():
     lane = measure(arc(offset_m=2.0, heading_rad=0.6, width_m=9.0, curvature=0.05), 2)
     assert lane.found
-    assert lane.confidence < 0.2
+    assert lane.confidence < 0.3
 
 
 def test_a_patch_beside_the_lane_is_ignored():

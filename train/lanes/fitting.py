@@ -18,8 +18,9 @@ from train.lanes.sources import Source
 from train.lanes.vary import framed, laneless, moved, relit
 
 CHECKS = 10
-LANELESS_SHARE = 0.04
+LANELESS_SHARE = 0.06
 MOVED_SHARE = 0.6
+EDGE_WEIGHT = 10  # metres are read from the edges, to a fraction of a pixel
 
 Batch = NDArray[np.float32]
 
@@ -54,7 +55,8 @@ class OrthogonalAdam(keras.optimizers.Adam):  # type: ignore[misc]
         self.assign_sub(variable, keras.ops.reshape(step, variable.shape) * (learning_rate * like_adam))
 
 
-def batch_of(sources: Sequence[Source], count: int, random: np.random.Generator) -> tuple[Batch, Batch]:
+def batch_of(sources: Sequence[Source], count: int, random: np.random.Generator) -> tuple[Batch, Batch, Batch]:
+    """Pictures, masks, and each pixel's weight in the loss."""
     pictures, masks = np.empty((count, ROWS, COLUMNS, 3), np.float32), np.empty((count, ROWS, COLUMNS, 1), np.float32)
     for place, choice in enumerate(random.integers(len(sources), size=count)):
         source = sources[choice]
@@ -66,7 +68,9 @@ def batch_of(sources: Sequence[Source], count: int, random: np.random.Generator)
         pair = framed(pair, (COLUMNS, ROWS), random)
         pictures[place] = relit(np.asarray(cv2.cvtColor(pair, cv2.COLOR_RGBA2RGB), np.uint8), random)
         masks[place] = pair[..., 3:]
-    return pictures, masks / np.float32(255)
+    masks /= 255
+    edges = [cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) for mask in masks]
+    return pictures, masks, 1 + EDGE_WEIGHT * np.array(edges, np.float32)
 
 
 def held_back_iou(model: Any, source: Source) -> float:

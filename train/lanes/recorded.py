@@ -18,7 +18,7 @@ from models.lanes import LaneFinder
 
 FINER = 4  # outlines are filled on a finer grid, because OpenCV's fill takes in every pixel that an edge touches
 ZOOMS = ((0, 0, 0), (6, 18, 0), (10, 0, 26))  # rows cut from the top, columns from the left and from the right
-MIN_AGREEMENT = 0.94
+MIN_AGREEMENT = 0.95
 
 
 class Outlines(NamedTuple):

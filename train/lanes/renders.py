@@ -31,6 +31,9 @@ def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
                 spread = random.choice((0.4, 1.0, 1.0))
                 right_m = np.clip(random.normal(0, 0.3 * spread), -0.68, 0.68) * look.lane_width_m
                 pose = track.pose_at(random.uniform(0, track.length_m), right_m)
+                if view == 0:  # off the road, and facing away from it
+                    side = random.choice((-1, 1))
+                    pose = pose.moved(side * random.uniform(15, 25), 0, -side * random.uniform(0.9, 2.2))
                 camera = Camera(yaw_rad=random.normal(0, 0.18 * spread), pitch_rad=PITCH_RAD + random.normal(0, 0.025))
                 if not look.bonnet:
                     pitch_rad, height_m = random.uniform(-0.12, 0.16), HEIGHT_M * random.uniform(0.85, 1.4)

@@ -80,10 +80,10 @@ def laneless(pair: Pair, random: Generator) -> Pair:
     """A picture with no lane, made from one that may have one: a piece of it, itself overturned, shapes or noise."""
     kind = random.integers(5)
     if kind == 0:
-        lane_rows = np.flatnonzero(pair[..., 3].any(axis=1))
-        above = pair[: max(8, lane_rows[0] - 4 if len(lane_rows) else HEIGHT)]
-        left = random.integers(WIDTH // 2)
-        made = above[:, left : left + random.integers(40, WIDTH)]
+        rows = random.integers(16, 70)
+        corners = random.integers((BONNET_ROW - rows, WIDTH - 2 * rows), size=(12, 2))
+        pieces = [pair[top : top + rows, left : left + 2 * rows] for top, left in corners]
+        made = next((piece for piece in pieces if not piece[..., 3].any()), pair[:8])
     elif kind == 1:
         made = np.rot90(pair, int(random.integers(1, 4)))
     elif kind == 2:
@@ -94,8 +94,7 @@ def laneless(pair: Pair, random: Generator) -> Pair:
         made = np.full_like(pair, random.integers(256))
         for _ in range(int(60 ** random.random())):
             colour = (random.uniform(0, 255) + random.normal(0, random.choice((5, 40)), 4)).tolist()
-            corners = random.uniform(0, (WIDTH, HEIGHT)) + random.normal(0, random.uniform(8, 100), (4, 2))
-            points = corners.astype(np.int32)
+            points = random.normal(random.uniform(0, (WIDTH, HEIGHT)), random.uniform(8, 100), (4, 2)).astype(np.int32)
             if random.random() < 0.6:
                 cv2.rectangle(made, points[0].tolist(), points[1].tolist(), colour, cv2.FILLED)
             else:
