@@ -37,7 +37,7 @@ def upgraded(files: ModelFiles, steering: SteeringModel | None) -> Any:
 
 def save(model: Any, path: Path, settings: str) -> None:
     """Save in the format of the suffix. Keras reads operations that are not layers only from `.keras` files."""
-    operations = [type(step).__name__ for step in model.operations if not isinstance(step, keras.Layer)]
+    operations = [type(step).__name__ for step in getattr(model, "operations", ()) if not isinstance(step, keras.Layer)]
     if operations and path.suffix != ".keras":
         raise InputError(
             f"Keras's own layers cannot express {operations[0]}, so stock Keras could not open {path}. "
