@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from data.camera import BONNET_ROW, HEIGHT, WIDTH
+from data.camera import BONNET_ROW, CAMERA_RIGHT_M, HEIGHT, WIDTH
 from data.images import Picture, read_picture
 from data.lane_pairs import Pair, iou, mean_mask, pair_of, read_pairs
 from data.log import read_recording
@@ -102,9 +102,15 @@ def main(argv: Arguments) -> None:
         recording, true_m = read_recording(log), np.loadtxt(metres)
         lanes = [finder(recording.frame(row)) for row in range(len(true_m))]
         error_m = np.array([lane.offset_m for lane in lanes]) - true_m
+        sides_m = [
+            finder(recording.frame(row, camera)).offset_m + CAMERA_RIGHT_M[camera] - lanes[row].offset_m
+            for row in range(0, len(lanes), 5)
+            for camera in (1, 2)
+        ]
         print(
             f"Offset error, {metres.stem}: mean {np.abs(error_m).mean():.3f} m (bias {error_m.mean():+.3f}, 99th",
             f"percentile {np.percentile(np.abs(error_m), 99):.2f}); always 0 gets {np.abs(true_m).mean():.3f} m.",
+            f"The side cameras' offsets are {np.abs(sides_m).mean():.3f} m from the centre one's, less their spacing.",
             f"Median width {np.median([lane.width_m for lane in lanes]):.2f} m;",
             f"confidence over {SURE} on {np.mean([lane.confidence > SURE for lane in lanes]):.1%}.",
         )

@@ -20,7 +20,7 @@ EDGE_ERROR_PX = 1.3  # of a perfectly sharp edge; a soft or slanting one is wors
 ARC_ERROR_M = 0.05  # how far a road strays from one arc at 10 m, growing with the square of the distance
 USUAL_WIDTH_M = 7.0  # the lake's
 # How far (offset, width, slope, bend, horizon) stray from the usual: on most frames, and on any road.
-USUAL_SPREADS = np.array([10.0, 0.4, 1.0, 0.02, 2.0])
+USUAL_SPREADS = np.array([10.0, 0.4, 0.06, 0.02, 2.0])
 ANY_ROAD = np.diag(np.array([10.0, 2.0, 1.0, 0.05, 4.0]) ** -2)
 MIN_POINTS = 6
 MAX_ROUNDS = 6
@@ -92,7 +92,7 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
         terms[2], terms[3] = ahead, (right * right + ahead * ahead) / 2
         terms[4] = (slope * ahead + 2 * bend * terms[3] - right) * metres_per_px / HEIGHT_M if attempt else 0
         variance = (EDGE_ERROR_PX * metres_per_px / sharpness) ** 2 + (ARC_ERROR_M / 100 * ahead**2) ** 2
-        trust = (drop > NEAR_PX) / (1 + misfit / 4)
+        trust = (drop > NEAR_PX) / (1 + misfit)
         weighted = terms * (trust / variance)
         expected[4] = usual_horizon - horizon
         # Both sets of weights have heavy tails: a stray edge point, or an assumption that the edges deny, is let go.
