@@ -16,14 +16,10 @@ def curvature_of(steering: float) -> float:
     return math.tan(math.radians(LOCK_DEG) * max(-1.0, min(1.0, steering))) / WHEELBASE_M
 
 
-def steering_for(curvature_per_m: float) -> float:
-    """The steering that holds a curvature, as far as the lock allows."""
-    return max(-1.0, min(1.0, math.degrees(math.atan(curvature_per_m * WHEELBASE_M)) / LOCK_DEG))
-
-
 def pursue(right_m: float, ahead_m: float) -> float:
     """The steering whose arc passes through a point on the ground (pure pursuit)."""
-    return steering_for(2 * right_m / (right_m**2 + ahead_m**2))
+    curvature = 2 * right_m / (right_m**2 + ahead_m**2)
+    return max(-1.0, min(1.0, math.degrees(math.atan(curvature * WHEELBASE_M)) / LOCK_DEG))
 
 
 class Pose(NamedTuple):

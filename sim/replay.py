@@ -8,14 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.camera import BONNET_ROW, PITCH_RAD, Camera, Floats
-from data.car import HALF_TRACK_M, Pose
+from data.car import Pose
 from data.images import Picture
 from models.pilot import Pilot, Steer, always_straight
 from sim.route import Leg, MiddleLine
 from sim.score import Score, Tally
 from sim.warp import nearest_camera, redraw
 
-LEAST_ROOM_M = 0.6  # however narrow the lane looks, a smaller offset is within the lane finder's doubt
 WIDEST_YAW_RAD = math.radians(45)  # beyond this no camera saw where the car is heading
 
 Watch = Callable[[Picture, float, float, float], None]  # a frame, its time in seconds, speed in mph, steering
@@ -51,7 +50,7 @@ def replay(
     """The virtual car keeps level with the recorded one. After a departure it is put back in the lane's middle."""
     poses = [Pose(*pose) for pose in leg.poses.tolist()]
     lane_heading_rad = MiddleLine(leg).heading_rad(leg.distance_m)
-    room_m = np.maximum(leg.width_m / 2 - HALF_TRACK_M, LEAST_ROOM_M)
+    room_m = leg.room_m
     time_s, speed_mph = leg.recording.time_s[leg.rows].tolist(), leg.recording.speed_mph[leg.rows].tolist()
     step_m, step_s = np.diff(leg.distance_m, prepend=leg.distance_m[0]), np.diff(time_s, prepend=time_s[0])
 

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.camera import Floats
-from data.car import METRES_PER_SECOND_PER_MPH, Pose, curvature_of
+from data.car import HALF_TRACK_M, METRES_PER_SECOND_PER_MPH, Pose, curvature_of
 from data.recording import Recording
 
 STANDSTILL_MPH = 0.5
 REVERSE_STARTS_BELOW_MPH = 1.5
 SHORTEST_LEG_M = 3.0
 USUAL_LANE_WIDTH_M = 7.0  # the lake's; it stands in where no lane is seen
+LEAST_ROOM_M = 0.6  # however narrow the lane looks, a smaller offset is within the lane finder's doubt
 GRID_M = 0.5
 RUN_ON_M = 20.0
 MIDDLE_SMOOTHING_M = 2.0
@@ -39,6 +40,11 @@ class Leg:
     @property
     def length_m(self) -> float:
         return float(self.distance_m[-1] - self.distance_m[0])
+
+    @property
+    def room_m(self) -> Floats:
+        """The offset that puts a wheel on the lane's edge. The lake's bridge is wider, but its ends are not."""
+        return np.clip(self.width_m / 2 - HALF_TRACK_M, LEAST_ROOM_M, USUAL_LANE_WIDTH_M / 2 - HALF_TRACK_M)
 
     def part(self, span: slice) -> "Leg":
         arrays = (self.rows, self.poses, self.distance_m, self.middle_m, self.width_m, self.known)

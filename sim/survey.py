@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from data.camera import Floats
 from data.recording import Recording
 from models.lanes import LaneFinder
-from sim.route import USUAL_LANE_WIDTH_M, Leg, find_legs, smooth
+from sim.route import Leg, find_legs, smooth
 
 SPACING_M = 2.5
 LEAST_CONFIDENCE = 0.4
@@ -38,13 +38,10 @@ def with_sightings(leg: Leg, along_m: Floats, offset_m: Floats, width_m: Floats)
     nearest_m = along_m[np.interp(grid_m, along_m, np.arange(len(along_m))).round().astype(int)]
     known = np.abs(nearest_m - grid_m) <= BRIDGED_M
     middle_m = smooth(np.interp(grid_m, along_m, offset_m), SMOOTHING_M) * smooth(known, FADE_M)
-    widths_m = np.where(
-        known, np.interp(grid_m, along_m, _running_median(width_m, WIDTH_SIGHTINGS)), USUAL_LANE_WIDTH_M
-    )
     return replace(
         leg,
         middle_m=np.interp(leg.distance_m, grid_m, middle_m),
-        width_m=np.interp(leg.distance_m, grid_m, widths_m),
+        width_m=np.interp(leg.distance_m, along_m, _running_median(width_m, WIDTH_SIGHTINGS)),
         known=np.interp(leg.distance_m, grid_m, known) > 0.5,
     )
 

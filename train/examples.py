@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from data.car import Pose, curvature_of, pursue, steering_for
+from data.car import Pose, pursue
 from data.recording import Recording
 from sim.route import Leg, MiddleLine, reversing
 
-LOOK_AHEAD_M = 8.0  # further steers more calmly and returns to the middle more slowly
-BEND_FROM_M, BEND_TO_M = -3.0, 5.0  # the stretch of lane whose mean curvature the car should hold
+# Looking further steers more calmly, and more as people do, but cuts bends; so it goes by the room in the lane.
+LOOK_AHEAD_PER_ROOM = 3.8
+LOOK_AHEAD_RANGE_M = (4.5, 9.4)
 ROWS_PER_HELD_OUT_BLOCK = 80
 MOST_HELD_OUT_BLOCKS = 12
 GUARD_ROWS = 3  # neighbours of held-out rows are near copies of them, so nobody gets these
@@ -27,14 +28,11 @@ class Example(NamedTuple):
     step_m: float  # how much road the row stands for
     middle_m: float
     heading_rad: float
-    curvature_per_m: float
-    look_ahead_m: float = LOOK_AHEAD_M
+    aim_m: tuple[float, float]  # right and ahead: a point further along the lane's middle
 
     def steering_from(self, right_m: float, yaw_rad: float) -> float:
-        """Pure pursuit of the lane's middle, taken to be an arc, so that bends are followed and not cut."""
-        middle = Pose().moved(self.middle_m, 0.0, -self.heading_rad)
-        aim = middle.driven(self.look_ahead_m, steering_for(self.curvature_per_m))
-        return pursue(*Pose().moved(right_m, 0.0, -yaw_rad).sees(aim.x_m, aim.y_m))
+        """By pure pursuit, which also smooths a keyboard's jabs away."""
+        return pursue(*Pose().moved(right_m, 0.0, -yaw_rad).sees(self.aim_m[1], -self.aim_m[0]))
 
 
 @dataclass(frozen=True)
@@ -47,10 +45,10 @@ class Split:
 def _leg_examples(leg: Leg) -> list[Example]:
     line, along_m = MiddleLine(leg), leg.distance_m
     heading_rad = leg.poses[:, 2] - line.heading_rad(along_m)
-    turn_rad = line.heading_rad(along_m + BEND_FROM_M) - line.heading_rad(along_m + BEND_TO_M)
-    length_m = np.abs(line.point(along_m + BEND_TO_M) - line.point(along_m + BEND_FROM_M))
-    columns = (leg.rows, np.gradient(along_m), leg.middle_m, heading_rad, turn_rad / length_m)
-    return [Example(leg.recording, *row) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    aims = line.point(along_m + np.clip(LOOK_AHEAD_PER_ROOM * np.median(leg.room_m), *LOOK_AHEAD_RANGE_M))
+    aims_m = [Pose(*pose).sees(aim.real, aim.imag) for pose, aim in zip(leg.poses.tolist(), aims.tolist(), strict=True)]
+    columns = (column.tolist() for column in (leg.rows, np.gradient(along_m), leg.middle_m, heading_rad))
+    return [Example(leg.recording, *row) for row in zip(*columns, aims_m, strict=True)]
 
 
 def _examples(recording: Recording, legs: list[Leg], every_row: bool) -> list[Example]:
@@ -59,7 +57,9 @@ def _examples(recording: Recording, legs: list[Leg], every_row: bool) -> list[Ex
     alone = [stretch[0] for stretch in recording.stretches if len(stretch) == 1]
     rest = np.flatnonzero(~reversing(recording)).tolist() if every_row or not legs else alone
     for row in rest:
-        examples.setdefault(row, Example(recording, row, 1.0, 0.0, 0.0, curvature_of(recording.steering[row])))
+        if row not in examples:
+            aim = Pose().driven(LOOK_AHEAD_RANGE_M[1], recording.steering[row])
+            examples[row] = Example(recording, row, 1.0, 0.0, 0.0, Pose().sees(aim.x_m, aim.y_m))
     return [examples[row] for row in sorted(examples)]
 
 

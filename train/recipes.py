@@ -23,7 +23,7 @@ class Recipe:
 
 
 SIDES_AND_FLIPS = ((1, False), (2, False), (1, True), (2, True))
-DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200))
+DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), learning_rate=3e-3)
 CLASSIC = Recipe(
     "classic",
     rows=(70, 135),

@@ -18,11 +18,11 @@ Batch = tuple[Picture, Floats]
 Job = Callable[[], Batch]
 View = tuple[Picture, float]
 
-SHIFT_SD_M = 0.5
-YAW_SD_RAD = math.radians(3.4)
+SHIFT_SD_M = 0.65
+YAW_SD_RAD = math.radians(4.5)
 PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.0)  # Unity's autonomous camera points lower than its recorder
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
-SHADOW_SHARE = 0.3
+SHADOW_SHARE = 0.2
 LONGEST_STEP_M = 1.5
 
 

@@ -109,17 +109,10 @@ def test_validation_is_whole_stretches_kept_apart(recording):
 
 
 @pytest.mark.parametrize(
-    ("lane", "right_m", "yaw_rad", "sign"),
-    [
-        ((0, 0, 0), 1, 0, -1),
-        ((0, 0, 0), 0, -0.1, 1),
-        ((1, 0, 0), 0, 0, 1),
-        ((0, 0.1, 0), 0, 0, 1),
-        ((0, 0, -0.02), 0, 0, -1),
-    ],
+    ("aim_right_m", "right_m", "yaw_rad", "sign"), [(0, 1, 0, -1), (0, 0, -0.1, 1), (1, 0, 0, 1), (1, 2, 0, -1)]
 )
-def test_labels_lead_back_to_the_middle(lane, right_m, yaw_rad, sign):
-    assert sign * Example(None, 0, 1.0, *lane).steering_from(right_m, yaw_rad) > 0.1
+def test_labels_lead_back_to_the_middle(aim_right_m, right_m, yaw_rad, sign):
+    assert sign * Example(None, 0, 1.0, 0.0, 0.0, (aim_right_m, 9.0)).steering_from(right_m, yaw_rad) > 0.1
 
 
 @pytest.mark.parametrize(
@@ -132,13 +125,13 @@ def test_labels_lead_back_to_the_middle(lane, right_m, yaw_rad, sign):
 )
 def test_corrections_and_flips(recording, monkeypatch, recipe, labels):
     monkeypatch.setattr(views, "UNTOUCHED_SHARE", 1.0)
-    example = Example(replace(recording, steering=np.full(len(recording), 0.1)), 50, 1.0, 0.0, 0.0, 0.0)
+    example = Example(replace(recording, steering=np.full(len(recording), 0.1)), 50, 1.0, 0.0, 0.0, (0.0, 9.0))
     (job,) = views.Views([example], recipe, Window(), 60).epoch(np.random.default_rng(0), 60)
     assert set(job()[1].round(6)) == labels
 
 
 def test_a_flip_mirrors_the_picture_and_the_steering_together(recording):
-    example = Example(recording, 200, 1.0, 0.0, 0.0, 0.0)
+    example = Example(recording, 200, 1.0, 0.0, 0.0, (0.0, 9.0))
     picture, steering = views.logged_view(example, Window(), 0.2, camera=1, flip=True)
     assert np.array_equal(picture[:, ::-1], recording.frame(200, 1))
     assert steering == -(recording.steering[200] + 0.2)
