@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lapwise.command import Arguments, command, new_parser, say
+from lapwise.command import Arguments, command, new_parser, report_path, say
 from lapwise.files import prepare_output
 
 PROBLEMS_SHOWN = 20
@@ -14,7 +14,9 @@ def main(argv: Arguments) -> None:
     parser.add_argument(
         "logs", nargs="+", type=Path, metavar="LOG", help="a log, its folder, or a folder recorded by drive"
     )
-    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a histogram, traces and sample frames")
+    parser.add_argument(
+        "--report", type=report_path, metavar="FILE.html", help="write a histogram, traces and sample frames"
+    )
     parser.add_argument(
         "--export", type=Path, metavar="FILE.csv", help="write the good rows as Udacity's sample has them"
     )

@@ -78,6 +78,8 @@ def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool,
         # A simulator that outruns the clock waits for the overlays and the disk, so that they miss nothing.
         if not real_time:
             server.catch_up()
+        elif not server.controls.target_mph:
+            simulation.rest()
 
     with ThreadPoolExecutor(1) as pool:
         laps = pool.submit(drive_laps, simulation, server.local_host, server.port, real_time, stop, advance)

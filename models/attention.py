@@ -44,11 +44,13 @@ def _feature_maps(model: Any) -> list[int]:
 
 
 def _spread(mask: Output, rows: int, columns: int) -> Output:
-    """Lay a layer's mask over the layer before it, each unit over the middle of the patch that it reads."""
+    """Lay a layer's mask over the layer before it, each unit over the patch that it reads."""
     stride = max(1, round(columns / mask.shape[1]))
-    left, top = ((size - 1 - stride * (own - 1)) / 2 for size, own in ((columns, mask.shape[1]), (rows, len(mask))))
-    placing = np.array([[stride, 0, left], [0, stride, top]], np.float32)
-    return np.asarray(cv2.warpAffine(mask, placing, (columns, rows), borderMode=cv2.BORDER_REPLICATE), np.float32)
+    width, height = (size - stride * (own - 1) for size, own in ((columns, mask.shape[1]), (rows, len(mask))))
+    centred = cv2.warpAffine(
+        mask, np.array([[stride, 0, (width - 1) / 2], [0, stride, (height - 1) / 2]]), (columns, rows)
+    )
+    return np.asarray(cv2.blur(centred, (max(1, width) | 1, max(1, height) | 1)), np.float32)
 
 
 class Attention:

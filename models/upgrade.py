@@ -1,6 +1,7 @@
 """Writing an old model again, with all its preprocessing inside, from layers that stock Keras 3 opens."""
 
 import json
+import zipfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -45,9 +46,20 @@ def save(model: Any, path: Path, settings: str) -> None:
         )
     with atomic(path) as scratch, silenced():
         model.save(scratch)
-        if path.suffix != ".keras":
+        if path.suffix == ".keras":
+            _add_metadata(scratch, settings)
+        else:
             with h5py.File(scratch, "a") as file:
                 file.attrs["lapwise"] = settings
+
+
+def _add_metadata(path: Path, settings: str) -> None:
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["metadata.json"] = json.dumps(json.loads(members["metadata.json"]) | {"lapwise": settings}).encode()
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
 
 
 def settings_for(source: Path, steering: SteeringModel) -> str:

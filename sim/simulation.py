@@ -51,6 +51,10 @@ class Simulation:
     def finished(self) -> bool:
         return self.progress_m >= self.goal_m or self.stalled
 
+    def rest(self) -> None:
+        """The car is standing on purpose, so the time so far is no stall."""
+        self._milestone_s = self.time_s
+
     def frame(self, camera: Camera = AUTONOMOUS_CAMERA) -> bytes:
         return encode_jpeg(self.world.render(self.car.pose, camera))
 

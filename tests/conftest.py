@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -38,6 +39,7 @@ def pytest_sessionfinish(session):
 def launch(tmp_path):
     """Starts `python -m ...` in a scratch folder, with its output in `process.log`, and kills it afterwards."""
     processes = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on ignoring Ctrl-C
 
     def start(*arguments, **options):
         log = tmp_path / f"process-{len(processes)}.log"

@@ -22,6 +22,7 @@ from train.views import Batch, Job, Views
 WORKERS = min(8, max(1, (os.cpu_count() or 2) // 2))
 CHECKS = 6
 VALIDATION_VIEWS = 384
+CLEARLY_WORSE = 1.2  # the validation views are few, so later weights get the benefit of the doubt
 WARM_UP_SHARE = 0.05
 CONSTANT_BELOW = 0.03  # of the labels' spread
 DIVERGED_ABOVE = 1.0  # the mean squared error of steering at full lock all the time
@@ -83,7 +84,7 @@ def fit(network: Any, training: Views, validation: Views, recipe: Recipe) -> His
         nonlocal best
         predictions = np.concatenate([network.predict_on_batch(pictures)[:, 0] for pictures, _ in checks])
         loss = float(np.mean((predictions - history.labels) ** 2))
-        if not history.views or loss <= min(history.validation_loss):
+        if not history.views or loss <= CLEARLY_WORSE * min(history.validation_loss):
             best, history.predictions = network.get_weights(), predictions
         history.views.append(seen)
         history.training_loss.append(float(np.mean(losses)) if losses else loss)

@@ -11,6 +11,7 @@ import pytest
 from data.log import read_recording
 from drive.__main__ import main as drive
 from models.backend import keras
+from models.load import load_compiled
 from models.steering import load_steering
 from sim.route import find_legs
 from sim.warp import Window
@@ -58,10 +59,11 @@ def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recordi
 
 
 def test_fine_tuning_starts_from_the_model(trained, short_log, recording, tmp_path):
-    main(["--log", short_log, "--from", str(trained), "--out", str(tmp_path / "tuned.keras"), "--views", "64"])
+    main(["--log", short_log, "--from", str(trained), "--out", str(tmp_path / "tuned.keras"), "--views", "640"])
     before, after = (load_steering(path) for path in (trained, tmp_path / "tuned.keras"))
     changes = [abs(after(recording.frame(row)) - before(recording.frame(row))) for row in range(0, 400, 40)]
     assert 0 < np.mean(changes) < 0.05
+    assert json.loads(load_compiled(tmp_path / "tuned.keras").description.settings)["views_seen"] == 640
 
 
 @pytest.mark.parametrize(("name", "parameters"), [("classic", 2_712_951), ("sides", 252_219)])
