@@ -16,10 +16,11 @@ from lapwise.files import prepare_output
 from lapwise.progress import progress
 from models.pilot import Steer, always_straight
 from models.steering import SteeringModel
+from sim.caveats import caveats, redrawing_errors_px, unknown_share
 from sim.replay import Watch, replay
 from sim.replay_report import Driver, add_replays
 from sim.score import Score, total
-from sim.survey import caveats, survey, unknown_share
+from sim.survey import survey
 
 
 class ReplayTrial:
@@ -34,7 +35,7 @@ class ReplayTrial:
                 "There is nothing to replay: that needs a car moving forwards, and images with the time in their "
                 "names. Give a recording as the simulator saved it."
             )
-        self.caveats = caveats(self._legs)
+        self.caveats = caveats(self._legs, redrawing_errors_px(self._legs))
         self.facts = {"recorded_path_share": round(unknown_share(self._legs), 3), "caveats": self.caveats}
         self._drivers: list[Driver] = []
         self._outputs = ExitStack()

@@ -8,7 +8,7 @@ import numpy as np
 from data.camera import Floats
 from models.pilot import Steer, always_straight
 from sim.replay import Trace
-from sim.route import Leg
+from sim.route import Leg, rows_with_sides
 from sim.score import total
 
 if TYPE_CHECKING:  # matplotlib is slow to import
@@ -33,8 +33,7 @@ def side_response(steer: Steer, legs: Sequence[Leg]) -> Floats:
 
     A network can learn the redrawing's artefacts; these frames have none.
     """
-    rows = [(leg.recording, row) for leg in legs for row in leg.rows.tolist() if all(leg.recording.images[row])]
-    chosen = rows[:: max(1, len(rows) // SIDE_ROWS)]
+    chosen = rows_with_sides(legs, SIDE_ROWS)
     steering = np.array([[steer(recording.frame(row, camera)) for camera in range(3)] for recording, row in chosen])
     return np.asarray(steering[:, 1:] - steering[:, :1]) if chosen else np.zeros((0, 2))
 

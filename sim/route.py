@@ -1,7 +1,7 @@
 """Where a recorded car went, by dead reckoning, and where the lane's middle lay beside it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -136,3 +136,9 @@ def find_legs(recording: Recording) -> list[Leg]:
             lane = np.zeros(count), np.full(count, USUAL_LANE_WIDTH_M), np.zeros(count, bool)
             legs.append(Leg(recording, rows[moving], poses[moving], distance_m[moving], *lane))
     return legs
+
+
+def rows_with_sides(legs: Sequence[Leg], about: int) -> list[tuple[Recording, int]]:
+    """An even sample of the rows that have all three pictures."""
+    rows = [(leg.recording, row) for leg in legs for row in leg.rows.tolist() if all(leg.recording.images[row])]
+    return rows[:: max(1, len(rows) // about)]

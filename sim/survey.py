@@ -65,18 +65,3 @@ def survey(recordings: Sequence[Recording]) -> list[Leg]:
             sure = confidence >= LEAST_CONFIDENCE
             legs.append(with_sightings(leg, leg.distance_m[chosen][sure], offset_m[sure], width_m[sure]))
     return legs
-
-
-def unknown_share(legs: Sequence[Leg]) -> float:
-    """The share of rows where the recorded path stands in for the lane's middle."""
-    return 1 - float(np.concatenate([leg.known for leg in legs]).mean())
-
-
-def caveats(legs: Sequence[Leg]) -> list[str]:
-    """What a reader of a replay's score should know."""
-    said = []
-    if share := unknown_share(legs):
-        said.append(
-            f"The lane was unclear on {max(share, 0.01):.0%} of the rows; offsets there are from the recorded path."
-        )
-    return said

@@ -7,11 +7,11 @@ import numpy as np
 
 from data.camera import Floats
 from models.pilot import Steer, always_straight
+from sim.caveats import caveats, is_hilly, redrawing_errors_px
 from sim.replay import Trace, replay
 from sim.replay_report import side_response, steers_back
 from sim.route import Leg
 from sim.score import Score, total
-from sim.survey import caveats
 from train.examples import Example, Split
 
 MOST_ROWS = 1200
@@ -26,6 +26,7 @@ class Verdict:
     traces: list[Trace]
     baseline: list[Trace]
     sides: Floats
+    redrawing_errors_px: Floats
     correlation: float | None  # with the logged steering; None if either never changes
 
     @property
@@ -48,7 +49,9 @@ class Verdict:
     def _driving(self) -> list[str]:
         score, straight = self.score, total(trace.score for trace in self.baseline)
         wayward = len(self.sides) and steers_back(self.sides) < STEERS_BACK_SHARE
-        if score.departures:
+        if is_hilly(self.redrawing_errors_px):
+            opinion = "unknown, because replay cannot judge hills. Try it in the simulator"
+        elif score.departures:
             opinion = "it leaves the lane. Record those places again (the report shows them), or add --epochs"
         elif score.mean_offset_m > STEADY_OFFSET_M or wayward:
             opinion = "it stayed in the lane, but without finding the middle, so it may not get round"
@@ -64,7 +67,7 @@ class Verdict:
             said.append(
                 f"It steers back to the middle on {steers_back(self.sides):.0%} of untouched side-camera frames."
             )
-        return said + caveats([trace.leg for trace in self.traces])
+        return said + caveats([trace.leg for trace in self.traces], self.redrawing_errors_px)
 
 
 def _correlation(steer: Steer, examples: Sequence[Example]) -> float | None:
@@ -84,5 +87,6 @@ def judge(steer: Steer, split: Split) -> Verdict:
         [replay(leg, steer) for leg in legs],
         [replay(leg, always_straight) for leg in legs],
         side_response(steer, legs),
+        redrawing_errors_px(legs),
         _correlation(steer, split.validation),
     )
