@@ -13,8 +13,9 @@ from models.lane_geometry import Probabilities, fit_shape
 from models.runtime import BUNDLED, Network
 
 MIN_AREA = 0.02  # of the picture
-MIN_CERTAINTY = 0.75
-WIDTHS_M = (1.5, 12.0)
+MIN_CERTAINTY = 0.62
+TRUSTED_CERTAINTY = (0.75, 0.92)  # over this range confidence rises from 0 to 1
+WIDTHS_M = (2.0, 14.0)  # the lake's bridge reads up to 12 m between its walls
 TOLERATED_ERROR_M = 0.6  # a standard error in the offset that halves the confidence
 FIGURES = ("offset_m", "heading_rad", "width_m", "curvature_per_m")
 
@@ -55,7 +56,7 @@ def measure(probabilities: Probabilities, aspect: float) -> Lane:
     shape = fit_shape(probabilities, aspect) if certainty > MIN_CERTAINTY else None
     if shape is None:
         return Lane(probabilities)
-    confidence = min(1.0, (certainty - MIN_CERTAINTY) / 0.15) / (1 + (shape.error_m / TOLERATED_ERROR_M) ** 2)
+    confidence = float(np.interp(certainty, TRUSTED_CERTAINTY, (0, 1))) / (1 + (shape.error_m / TOLERATED_ERROR_M) ** 2)
     return Lane(probabilities, True, confidence * (WIDTHS_M[0] < shape.width_m < WIDTHS_M[1]), *shape[:4])
 
 

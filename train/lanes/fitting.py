@@ -13,6 +13,7 @@ from lapwise.errors import InputError
 from lapwise.progress import progress
 from models.backend import keras
 from models.lane_networks import ARCHITECTURES, COLUMNS, ROWS
+from models.load import load_keras
 from train.lanes.settings import Settings
 from train.lanes.sources import Source
 from train.lanes.vary import framed, laneless, moved, relit
@@ -86,8 +87,8 @@ def fit(sources: Sequence[Source], settings: Settings, start: Path | None = None
     model = ARCHITECTURES[settings.arch]()
     if start:
         try:
-            model.load_weights(start)
-        except (ValueError, OSError, KeyError) as error:
+            model.set_weights(load_keras(start).get_weights())
+        except ValueError as error:
             raise InputError(f"{start} is not a {settings.arch}. Give a model that this command saved.") from error
 
     steps = max(1, settings.views // (settings.batch * CHECKS))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture
@@ -18,8 +18,8 @@ FRAMES_SHOWN = 6
 TINTS = np.array([(0, 0, 0), (255, 40, 40), (40, 90, 255), (40, 220, 90)])  # neither, found only, true only, both
 
 
-def compared(pair: Pair, found: Picture) -> Picture:
-    kind = (found > 0) + 2 * (pair[..., 3] > 0)
+def compared(pair: Pair, found: NDArray[np.bool_]) -> Picture:
+    kind = found + 2 * (pair[..., 3] > 0)
     return np.where(kind[..., None], 0.6 * pair[..., :3] + 0.4 * TINTS[kind], pair[..., :3]).astype(np.uint8)
 
 
@@ -31,7 +31,7 @@ def write_report(path: Path, finder: LaneFinder, sources: Sequence[Source], chec
         fixed, pairs = mean_mask(source.training), source.held_back
         scores = []
         for name, pair in pairs.items():
-            found = finder(np.asarray(cv2.cvtColor(pair, cv2.COLOR_RGBA2RGB), np.uint8)).mask((WIDTH, HEIGHT))
+            found = finder(pair[..., :3]).shades((WIDTH, HEIGHT)) > 127
             scores.append((iou(found, pair[..., 3]), iou(fixed, pair[..., 3])))
             frames.append((scores[-1][0], name, compared(pair, found)))
         means = np.mean(scores, axis=0)
