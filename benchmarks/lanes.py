@@ -88,8 +88,10 @@ def main(argv: Arguments) -> None:
     for name, pairs, rows in scored_sets(args):
         pictures = [np.ascontiguousarray(pair[..., :3]) for pair in pairs]
         masks = {"ours": [finder(picture).mask(SIZE) for picture in pictures], "fixed": [mean_mask(pairs)] * len(pairs)}
-        # A peer is not held to our test of whether there is a lane at all.
-        masks |= {peer: [find(picture).shades(SIZE) > 127 for picture in pictures] for peer, find in peers.items()}
+        # A peer is not held to our test of whether there is a lane at all, and its file does not say its colour order.
+        for peer, find in peers.items():
+            for order, step in (("RGB", 1), ("BGR", -1)):
+                masks[f"{peer} {order}"] = [find(picture[..., ::step]).shades(SIZE) > 127 for picture in pictures]
         scores = {
             who: np.mean([iou(mask[:rows], pair[:rows, :, 3]) for mask, pair in zip(found, pairs, strict=True)])
             for who, found in masks.items()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from data.camera import CENTRE_ROW, FOCAL_PX, HEIGHT, HEIGHT_M, HORIZON_ROW, Floats
+from data.camera import CENTRE_ROW, FOCAL_PX, HEIGHT, HEIGHT_M, HORIZON_ROW, WIDTH, Floats
 
 Probabilities = NDArray[np.float32]
 
@@ -76,7 +76,7 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
         return None
     horizon = first_horizon(across, row, side)
     expected = np.array([0, USUAL_WIDTH_M, 0, 0, 0.0])
-    usual_horizon = HORIZON_ROW if aspect == 2 else horizon
+    usual_horizon = HORIZON_ROW if math.isclose(aspect, WIDTH / HEIGHT, rel_tol=0.03) else horizon
     surprise = np.array([0, 2.0, 0, 0, horizon - usual_horizon])
     terms = np.ones((5, len(row)))
     terms[1] = side / 2
