@@ -74,7 +74,7 @@ def read_gtsrb(folder: Path) -> CropSets:
     else:
         raise InputError(
             f"There is no GTSRB in {folder}: looked for class folders with GT-000NN.csv, Train.csv, train.p and "
-            "train.h5. Unpack the set from benchmark.ini.rub.de, and give its folder."
+            "train.h5. Unpack the set from benchmark.ini.rub.de, and give its folder. GTSDB goes with --scenes."
         )
     if validation is None:
         training, validation = split_by_track(training)

@@ -42,8 +42,8 @@ def parse(argv: Arguments) -> argparse.Namespace:
         "drive.classify",
         __doc__,
         "stop.jpg",
-        "web/*.png --json",
-        "web/*.png --chart top5.png --model signs/sign-classifier.h5",
+        "stop.jpg yield.png --json",
+        "stop.jpg --chart top5.png --model signs/sign-classifier.h5",
     )
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture of one sign, of any size and crop")
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each image")

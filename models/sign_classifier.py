@@ -14,7 +14,7 @@ from models.load import load_network
 from models.runtime import BUNDLED, Network, Output
 
 CLASSIFIER_FILE, FINDER_FILE = "sign-classifier.tflite", "sign-finder.tflite"
-MIN_PROBABILITY = 0.7
+MIN_PROBABILITY = 0.9
 BORDER = 0.12  # of a sign's size on each side, as in GTSRB
 
 
@@ -23,14 +23,24 @@ def open_network(path: Path | None, bundled_name: str) -> Network:
 
 
 def cut_out(picture: Picture, box: Floats, border: float = BORDER) -> Picture:
-    """The sign in `box` (left, top, right, bottom), framed as GTSRB frames it. The picture's edges run on."""
+    """The sign in `box` (left, top, right, bottom), framed as GTSRB frames it."""
     size = np.array(picture.shape[1::-1])
     margin = (box[2:] - box[:2]) * border
     start = np.minimum(np.round(box[:2] - margin).astype(int), size - 1)
     end = np.maximum(np.round(box[2:] + margin).astype(int), np.maximum(start, 0) + 1)
     (left, top), (right, bottom) = np.maximum(-start, 0).tolist(), np.maximum(end - size, 0).tolist()
     inside = picture[start[1] + top : end[1], start[0] + left : end[0]]
-    return to_crop(np.asarray(cv2.copyMakeBorder(inside, top, bottom, left, right, cv2.BORDER_REPLICATE), np.uint8))
+    return to_crop(padded(inside, left, top, right, bottom))
+
+
+def padded(picture: Picture, left: int, top: int, right: int, bottom: int) -> Picture:
+    """Padded with its corners' colour. Repeating the edges would smear a tightly cropped sign outwards."""
+    if not (left or top or right or bottom):
+        return picture
+    colour = np.median(picture[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0).tolist()
+    return np.asarray(
+        cv2.copyMakeBorder(picture, top, bottom, left, right, cv2.BORDER_CONSTANT, value=colour), np.uint8
+    )
 
 
 def answers(probabilities: Output) -> Numbers:

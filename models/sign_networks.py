@@ -30,6 +30,7 @@ def lenet() -> Any:
             layers.Conv2D(16, 5, activation="relu", **drawn()),
             layers.MaxPooling2D(),
             layers.Flatten(),
+            layers.Dropout(0.3),
             layers.Dense(120, activation="relu", **drawn()),
             layers.Dropout(0.3),
             layers.Dense(84, activation="relu", **drawn()),

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,12 +12,12 @@ from data.sign_classes import NAMES, UNKNOWN
 from data.sign_crops import CROP_PX, to_crop
 from lapwise.errors import InputError
 from models.runtime import Output
-from models.sign_classifier import FINDER_FILE, SignClassifier, answers, cut_out, open_network
+from models.sign_classifier import FINDER_FILE, SignClassifier, answers, cut_out, open_network, padded
 from models.sign_proposals import WELL_SIZED_PX, Proposal, Proposer, shrink
 
 MIN_SCORE = 0.4
 MOST_SIGNS = 12  # in a frame, which bounds its time
-MIN_SIGN_PX = 12  # smaller pictograms cannot be told apart
+MIN_SIGN_PX = 14  # smaller pictograms cannot be told apart
 
 # A picture of one sign is searched at these sizes, inside a margin, so that a sign may fill it.
 SEARCH_PX = (40, 72, 128, 256)
@@ -26,7 +25,8 @@ SEARCH_MARGIN_PX = 16
 SUBJECT_SCORE = 0.5
 CLEARLY_BETTER = 0.05  # in score, for a box to displace a larger one round it
 SUBJECT_BORDERS = (0.04, 0.1, 0.17)
-WELL_FRAMED = 0.55  # the least share of a picture's side that the sign takes in GTSRB
+WELL_FRAMED = 0.4  # a sign that takes this share of each side can be read from the whole picture too
+VIEW_WEIGHT_POWER = 3  # of its confidence: a badly framed view should not outvote a good one
 
 
 class Sign(NamedTuple):
@@ -76,7 +76,8 @@ class SignFinder:
         start, end = box.reshape(2, 2) / picture.shape[1::-1]
         if (end - start).min() > WELL_FRAMED:
             views.append(whole)
-        closer: Output = np.mean(views, axis=0)
+        weights = np.max(views, axis=1) ** VIEW_WEIGHT_POWER + 1e-6
+        closer: Output = np.average(views, axis=0, weights=weights)
         beside_the_middle = start.max() > 0.5 or end.min() < 0.5  # so it may be a lamp next to the real subject
         return whole if beside_the_middle and whole.max() > closer.max() else closer
 
@@ -93,15 +94,15 @@ class SignFinder:
             if not any(_holds_middle(box, other.box) and other.score > score + CLEARLY_BETTER for other in distinct):
                 distinct.append(Proposal(box, score))
         best = max(distinct, key=lambda each: each.score**4 * (each.box[2:] - each.box[:2]).sum(), default=None)
-        return best.box if best else None
+        return np.clip(best.box, 0, picture.shape[1::-1] * 2) if best else None
 
     def _search(self, picture: Picture, side: int) -> list[Proposal]:
         size = np.array(picture.shape[1::-1])
         inner = np.maximum(1, size * side // size.max())
         spare = side + 2 * SEARCH_MARGIN_PX - inner
         (left, top), (right, bottom) = (spare // 2).tolist(), (spare - spare // 2).tolist()
-        square = cv2.copyMakeBorder(shrink(picture, *inner.tolist()), top, bottom, left, right, cv2.BORDER_REPLICATE)
-        found = self._propose(np.asarray(square, np.uint8), SUBJECT_SCORE, MOST_SIGNS, WELL_SIZED_PX)
+        square = padded(shrink(picture, *inner.tolist()), left, top, right, bottom)
+        found = self._propose(square, SUBJECT_SCORE, MOST_SIGNS, WELL_SIZED_PX)
         return [Proposal((box - (left, top, left, top)) * np.tile(size / inner, 2), score) for box, score in found]
 
 

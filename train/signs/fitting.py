@@ -1,5 +1,6 @@
 """The training runs: the course's LeNet, our classifier and the finder."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from data.camera import Floats
 from data.images import Picture
-from data.sign_crops import Crops, CropSets, Numbers
+from data.sign_classes import UNKNOWN
+from data.sign_crops import Crops, CropSets
 from data.sign_scenes import Scene, overlaps
 from lapwise.progress import progress
 from models import sign_networks
@@ -16,9 +18,12 @@ from models.backend import keras
 from models.sign_proposals import Proposer
 from train.muon import Muon
 from train.signs import crop_batches, scene_batches
+from train.signs.measures import Marks
 from train.signs.settings import Settings
 
 ops = keras.ops
+LENET_BATCH = 64
+CALIBRATION_SLACK = 0.0005
 PATCHES_PER_SCENE = 48  # in an epoch: about a scene's area
 
 
@@ -32,10 +37,12 @@ def fit_lenet(sets: CropSets, settings: Settings) -> Fitted:
     keras.utils.set_random_seed(settings.seed)
     model = sign_networks.lenet()
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(keras.optimizers.Adam(0.002), loss, metrics=["accuracy"], jit_compile=False)
+    steps = math.ceil(len(sets.training) / LENET_BATCH)
+    # At a constant learning rate the weights never settle, so what is kept is their mean over the last epochs.
+    optimizer = keras.optimizers.Adam(0.002, use_ema=True, ema_momentum=1 - 1 / (2 * steps))
+    model.compile(optimizer, loss, metrics=["accuracy"], jit_compile=False)
     validation = (sets.validation.pictures, sets.validation.labels)
-    examples = {"x": sets.training.pictures, "y": sets.training.labels, "batch_size": 64}
-    steps = -(-len(sets.training) // 64)
+    examples = {"x": sets.training.pictures, "y": sets.training.labels, "batch_size": LENET_BATCH}
     history = _fit(model, "Training LeNet", settings.classifier_epochs, steps, validation_data=validation, **examples)
     return Fitted(_calibrated(model, sets.validation), history)
 
@@ -43,7 +50,7 @@ def fit_lenet(sets: CropSets, settings: Settings) -> Fitted:
 def fit_classifier(
     sets: CropSets, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], settings: Settings
 ) -> Fitted:
-    epochs, steps = settings.classifier_epochs, -(-len(sets.training) // crop_batches.BATCH)
+    epochs, steps = settings.classifier_epochs, math.ceil(len(sets.training) / crop_batches.BATCH)
     batches = crop_batches.CropBatches(sets.training, scenes, lookalikes, epochs * steps, settings.seed)
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
     model = _compiled(sign_networks.classifier, loss, ["accuracy"], epochs * steps, settings)
@@ -53,7 +60,7 @@ def fit_classifier(
 
 
 def fit_finder(crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], settings: Settings) -> Fitted:
-    epochs, steps = settings.finder_epochs, -(-len(scenes) * PATCHES_PER_SCENE // scene_batches.BATCH)
+    epochs, steps = settings.finder_epochs, math.ceil(len(scenes) * PATCHES_PER_SCENE / scene_batches.BATCH)
     batches = scene_batches.SceneBatches(crops, scenes, sign_free, epochs * steps, settings.seed)
     model = _compiled(sign_networks.finder, _finder_loss, [], epochs * steps, settings)
     history = _fit(model, "Training the finder", epochs, steps, x=iter(batches))
@@ -109,19 +116,21 @@ def _fit(model: Any, job: str, epochs: int, steps: int, **examples: Any) -> dict
     return dict(run.history)
 
 
-def best_temperature(logits: Floats, labels: Numbers) -> float:
-    """What to divide logits by for the best Brier score, which one defaced sign cannot sway as it does likelihood."""
-    truth = np.eye(logits.shape[1])[labels]
+def best_temperature(logits: Floats, crops: Crops) -> float:
+    """What to divide logits by: of the temperatures that calibrate about equally well, the least sure of itself.
 
-    def brier_score(temperature: float) -> float:
+    Likelihood, the usual guide, is swayed by a single defaced sign among the few in validation.
+    """
+    errors = {}
+    for temperature in np.geomspace(0.25, 4, 80).tolist():
         scaled = logits / temperature
-        return float(np.square(np.exp(scaled - np.logaddexp.reduce(scaled, axis=1, keepdims=True)) - truth).sum())
-
-    return float(min(np.geomspace(0.3, 4, 70), key=brier_score))
+        probabilities = np.exp(scaled - np.logaddexp.reduce(scaled, axis=1, keepdims=True))
+        errors[temperature] = Marks(crops, probabilities[:, :UNKNOWN]).calibration_error
+    return float(max(each for each, error in errors.items() if error <= min(errors.values()) + CALIBRATION_SLACK))
 
 
 def _calibrated(model: Any, validation: Crops) -> Any:
     """The model with the temperature folded into its last layer, giving probabilities."""
-    temperature = best_temperature(model.predict(validation.pictures, batch_size=128, verbose=0), validation.labels)
+    temperature = best_temperature(model.predict(validation.pictures, batch_size=128, verbose=0), validation)
     model.layers[-1].set_weights([weight / temperature for weight in model.layers[-1].get_weights()])
     return keras.Model(model.inputs[0], keras.layers.Softmax()(model.outputs[0]), name=model.name)

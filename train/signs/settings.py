@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-EPOCHS = {"small": 45, "lenet": 20}  # by architecture
+EPOCHS = {"small": 30, "lenet": 20}  # by architecture
 
 
 @dataclass(frozen=True)
