@@ -5,16 +5,19 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from data.camera import Floats
+from data.car import Pose
 from data.recording import Recording
 from models.lanes import LaneFinder
 from sim.route import Leg, find_legs, smooth
 
 SPACING_M = 2.5
+SIGHTED_AHEAD_M = 3.0  # the lane's edges come into view here; beside the car they are a guess, with twice the noise
 LEAST_CONFIDENCE = 0.4
 OUTLIER_M = 0.6  # from the median of the sightings around it
 SMOOTHING_M = 2.0
@@ -50,18 +53,21 @@ def survey(recordings: Sequence[Recording]) -> list[Leg]:
     """Every forward drive in the recordings, with the lane wherever the lane finder is sure of it."""
     own = threading.local()
 
-    def sight(recording: Recording, row: int) -> tuple[float, float, float]:
+    def sight(leg: Leg, index: int) -> tuple[float, float, float, float]:
         if not hasattr(own, "finder"):
             own.finder = LaneFinder()
-        lane = own.finder(recording.frame(row))
-        return lane.confidence, lane.offset_m, lane.width_m
+        lane = own.finder(leg.recording.frame(leg.rows[index]))
+        middle = Pose(*leg.poses[index]).moved(0.0, 0.0, -lane.heading_rad).moved(lane.offset_m, 0.0)
+        middle = middle.moved(lane.curvature_per_m * SIGHTED_AHEAD_M**2 / 2, SIGHTED_AHEAD_M)
+        there = min(np.searchsorted(leg.distance_m, leg.distance_m[index] + SIGHTED_AHEAD_M), len(leg) - 1)
+        right_m, ahead_m = Pose(*leg.poses[there]).sees(middle.x_m, middle.y_m)
+        return lane.confidence, leg.distance_m[there] + ahead_m, right_m, lane.width_m
 
     legs = []
     with ThreadPoolExecutor(WORKERS) as pool:
         for leg in (leg for recording in recordings for leg in find_legs(recording)):
-            chosen = np.unique(leg.distance_m // SPACING_M, return_index=True)[1]
-            sightings = pool.map(sight, [leg.recording] * len(chosen), leg.rows[chosen].tolist())
-            confidence, offset_m, width_m = np.array(list(sightings)).T
-            sure = confidence >= LEAST_CONFIDENCE
-            legs.append(with_sightings(leg, leg.distance_m[chosen][sure], offset_m[sure], width_m[sure]))
+            chosen = np.unique(leg.distance_m // SPACING_M, return_index=True)[1].tolist()
+            sightings = np.array(list(pool.map(partial(sight, leg), chosen)))
+            sure = sightings[sightings[:, 0] >= LEAST_CONFIDENCE, 1:]
+            legs.append(with_sightings(leg, *sure[sure[:, 0].argsort()].T))
     return legs

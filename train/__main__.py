@@ -31,7 +31,12 @@ def main(argv: Arguments) -> int:
         help="steering added for the left camera and taken off for the right (default: from the geometry)",
     )
     add("--epochs", type=between(1, 1000), metavar="N", help="(default: 1, or the preset's)")
-    add("--views", type=between(1, 10**7), metavar="N", help="redrawn views an epoch (default: by the log's length)")
+    add(
+        "--views",
+        type=between(1, 10**7),
+        metavar="N",
+        help="redrawn views an epoch (default: by the road's length and bends)",
+    )
     add("--batch-size", type=between(1, 4096), metavar="N", help=f"(default: {DEFAULT.batch_size})")
     add("--learning-rate", type=between(0.0, 1e6), metavar="N", help="(default: the recipe's)")
     add_model_options(parser)

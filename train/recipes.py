@@ -16,14 +16,14 @@ class Recipe:
     correction: float | None = None  # steering added for the left camera; None takes it from the geometry
     validation_share: float = 0.1
     epochs: int = 1
-    views: int | None = None  # redrawn views in an epoch; None chooses by the recording's length
+    views: int | None = None  # redrawn views in an epoch; None chooses by the recording
     batch_size: int = 32
     learning_rate: float = 1e-3
     seed: int = 0
 
 
 SIDES_AND_FLIPS = ((1, False), (2, False), (1, True), (2, True))
-DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), learning_rate=3e-3)
+DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), learning_rate=4e-3)
 CLASSIC = Recipe(
     "classic",
     rows=(70, 135),

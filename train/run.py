@@ -23,10 +23,9 @@ from sim.survey import survey
 from train.examples import Split, split
 from train.recipes import Recipe
 from train.verdict import judge
-from train.views import Views
+from train.views import Views, views_needed
 
 FEWEST_ROWS = 10
-VIEWS_PER_ROW, FEWEST_VIEWS, MOST_VIEWS = 2.5, 20_000, 80_000
 
 
 def _settings(recipe: Recipe, recordings: list[Recording], rows: Split, backend: str) -> dict[str, Any]:
@@ -70,7 +69,7 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     if not rows.training:
         raise InputError("The car hardly moves forwards in this recording, so there is nothing to learn. Record a lap.")
     if not recipe.frames and not recipe.views:
-        recipe = replace(recipe, views=min(max(round(VIEWS_PER_ROW * len(rows.training)), FEWEST_VIEWS), MOST_VIEWS))
+        recipe = replace(recipe, views=views_needed(rows.training))
     model = starting_model(recipe, args)
     window, network = behind_window(model)
     training = Views(rows.training, recipe, window, recipe.views or 0)

@@ -24,6 +24,9 @@ PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.0)  # Unity's autonomous ca
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
 SHADOW_SHARE = 0.2
 LONGEST_STEP_M = 1.5
+FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
+VIEWS_PER_ROW = 2.0
+EASY_STEERING_SD = 0.2  # the lake's labels spread less than this, and the jungle's twice as much
 
 
 def _side(camera: int) -> float:
@@ -75,6 +78,13 @@ def logged_view(example: Example, window: Window, correction: float, camera: int
     """An untouched frame with the driver's own steering."""
     picture = redraw(example.recording.frame(example.row, camera), camera, Camera(CAMERA_RIGHT_M[camera]), window)
     return _flipped((picture, example.recording.steering[example.row] + _side(camera) * correction), flip)
+
+
+def views_needed(examples: Sequence[Example]) -> int:
+    """More for a long recording, and more for a twisting road."""
+    spread = np.std([example.steering_from(example.middle_m, example.heading_rad) for example in examples])
+    views = max(FEWEST_VIEWS, VIEWS_PER_ROW * len(examples)) * max(1.0, float(spread) / EASY_STEERING_SD) ** 2
+    return min(round(views), MOST_VIEWS)
 
 
 class Views:
