@@ -53,6 +53,8 @@ class _Track:
         leads = self.sightings[sign.label] >= CONFIRMING_FRAMES and self.votes[sign.label] > LEAD_TO_RENAME * rival
         if sign.label == held or leads:
             self.confirmed = sign
+        elif self.confirmed:
+            self.confirmed = self.confirmed._replace(box=sign.box)
 
 
 class SignTracker:
@@ -62,10 +64,7 @@ class SignTracker:
         self._tracks: list[_Track] = []
 
     def update(self, signs: Sequence[Sign]) -> list[Sign]:
-        """The confirmed signs, oldest first. One that was missed for a moment is where it should be by now.
-
-        Its box can then reach past the picture's edge.
-        """
+        """The confirmed signs, oldest first. One that is missed for a moment stays where it was last seen."""
         for track in self._tracks:
             track.advance()
         unclaimed = dict(enumerate(signs))
@@ -77,11 +76,7 @@ class SignTracker:
             self._tracks.append(_Track(sign))
             self._tracks[-1].see(sign)
         self._tracks = [track for track in self._tracks if track.missed <= HELD_FRAMES]
-        return [
-            track.confirmed._replace(box=tuple(track.box.round().astype(int).tolist()))
-            for track in self._tracks
-            if track.confirmed
-        ]
+        return [track.confirmed for track in self._tracks if track.confirmed]
 
 
 class SpeedLimit:
