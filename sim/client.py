@@ -115,7 +115,9 @@ class UnityClient:
         while True:
             message = self.message()
             with suppress(ValueError, LookupError, TypeError):  # Unity drops what it cannot read
-                event, *arguments = json.loads(message[2:]) if message.startswith("42") else [""]
+                if not message.startswith("42"):
+                    continue
+                event, *arguments = json.loads(message[2:])
                 if event == "manual":
                     return None
                 if event == "steer":

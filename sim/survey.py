@@ -18,6 +18,7 @@ from sim.route import Leg, find_legs, smooth
 
 SPACING_M = 2.5
 SIGHTED_AHEAD_M = 3.0  # the lane's edges come into view here; beside the car they are a guess, with twice the noise
+YAW_DOUBT_SIGHTINGS = 20  # a leg with fewer than about this is too short to show the camera's yaw
 LEAST_CONFIDENCE = 0.4
 OUTLIER_M = 0.6  # from the median of the sightings around it
 SMOOTHING_M = 2.0
@@ -49,25 +50,33 @@ def with_sightings(leg: Leg, along_m: Floats, offset_m: Floats, width_m: Floats)
     )
 
 
+def _sighting(finder: LaneFinder, leg: Leg, index: int) -> tuple[float, ...]:
+    """Confidence, the lane's heading, then the distance along the leg, offset and width of a point on its middle."""
+    lane = finder(leg.recording.frame(leg.rows[index]))
+    middle = Pose(*leg.poses[index]).moved(0.0, 0.0, -lane.heading_rad).moved(lane.offset_m, 0.0)
+    middle = middle.moved(lane.curvature_per_m * SIGHTED_AHEAD_M**2 / 2, SIGHTED_AHEAD_M)
+    there = min(np.searchsorted(leg.distance_m, leg.distance_m[index] + SIGHTED_AHEAD_M), len(leg) - 1)
+    right_m, ahead_m = Pose(*leg.poses[there]).sees(middle.x_m, middle.y_m)
+    return lane.confidence, lane.heading_rad, leg.distance_m[there] + ahead_m, right_m, lane.width_m
+
+
 def survey(recordings: Sequence[Recording]) -> list[Leg]:
     """Every forward drive in the recordings, with the lane wherever the lane finder is sure of it."""
     own = threading.local()
 
-    def sight(leg: Leg, index: int) -> tuple[float, float, float, float]:
+    def sight(leg: Leg, index: int) -> tuple[float, ...]:
         if not hasattr(own, "finder"):
             own.finder = LaneFinder()
-        lane = own.finder(leg.recording.frame(leg.rows[index]))
-        middle = Pose(*leg.poses[index]).moved(0.0, 0.0, -lane.heading_rad).moved(lane.offset_m, 0.0)
-        middle = middle.moved(lane.curvature_per_m * SIGHTED_AHEAD_M**2 / 2, SIGHTED_AHEAD_M)
-        there = min(np.searchsorted(leg.distance_m, leg.distance_m[index] + SIGHTED_AHEAD_M), len(leg) - 1)
-        right_m, ahead_m = Pose(*leg.poses[there]).sees(middle.x_m, middle.y_m)
-        return lane.confidence, leg.distance_m[there] + ahead_m, right_m, lane.width_m
+        return _sighting(own.finder, leg, index)
 
     legs = []
     with ThreadPoolExecutor(WORKERS) as pool:
         for leg in (leg for recording in recordings for leg in find_legs(recording)):
             chosen = np.unique(leg.distance_m // SPACING_M, return_index=True)[1].tolist()
             sightings = np.array(list(pool.map(partial(sight, leg), chosen)))
-            sure = sightings[sightings[:, 0] >= LEAST_CONFIDENCE, 1:]
-            legs.append(with_sightings(leg, *sure[sure[:, 0].argsort()].T))
+            sure = sightings[sightings[:, 0] >= LEAST_CONFIDENCE]
+            _, heading_rad, along_m, offset_m, width_m = sure[sure[:, 2].argsort()].T
+            # Over a long way a car heads along its lane, so what is left is the camera's own yaw. Unity's has some.
+            camera_yaw_rad = heading_rad.sum() / (len(heading_rad) + YAW_DOUBT_SIGHTINGS)
+            legs.append(with_sightings(leg, along_m, offset_m - SIGHTED_AHEAD_M * camera_yaw_rad, width_m))
     return legs

@@ -64,6 +64,7 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     from models.upgrade import save
     from train.fit import VALIDATION_VIEWS, fit
     from train.network import behind_window, starting_model
+    from train.precision import quick_convolutions
 
     rows = split(recordings, legs, recipe.validation_share, every_row=bool(recipe.frames))
     if not rows.training:
@@ -73,7 +74,8 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     model = starting_model(recipe, args)
     window, network = behind_window(model)
     training = Views(rows.training, recipe, window, recipe.views or 0)
-    history = fit(network, training, Views(rows.validation, recipe, window, VALIDATION_VIEWS), recipe)
+    with quick_convolutions(network):
+        history = fit(network, training, Views(rows.validation, recipe, window, VALIDATION_VIEWS), recipe)
     if history.interrupted:
         say("Stopped early. The best model so far is kept.")
     result = {"views_seen": history.views[-1], "validation_loss": min(history.validation_loss)}
