@@ -37,7 +37,7 @@ def measure(arguments):
     return time.perf_counter() - start_s, peak / 1e6
 
 
-def jobs(track, laps, signs):
+def jobs(track, laps, gtsrb):
     log, run = f"log{laps}", f"run{laps}"
     world = f"--track {track} --laps {laps} --speed 25"
     yield "sim --record", f"-m sim --record {log} {world} --masks"
@@ -55,12 +55,15 @@ def jobs(track, laps, signs):
         Image.open(frame).crop((180, 20, 260, 100)).save(crops[-1])
     yield "drive.classify", ["-m", "drive.classify", *crops]
     yield "Pilot, from Python", ["-c", PILOT, log]
-    yield from signs
+    yield "train.lanes", f"-m train.lanes --images {log}/IMG --masks {log}/masks --views 4000 --out {log}.keras"
+    if gtsrb:
+        yield "train.signs", ["-m", "train.signs", "--data", gtsrb, "--arch", "lenet", "--epochs", round(laps * 2)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=4242)
+    parser.add_argument("--gtsrb", type=lambda text: Path(text).resolve(), help="also time 1 and 10 epochs of LeNet")
     args = parser.parse_args()
     home = Path.cwd()
     with tempfile.TemporaryDirectory() as folder:
@@ -70,7 +73,7 @@ def main():
         print("The slowest --help: {:.2f} s ({})".format(*slowest))
         results = {}
         for laps in (0.5, 5):
-            for name, command in jobs(args.seed, laps, []):
+            for name, command in jobs(args.seed, laps, args.gtsrb):
                 results.setdefault(name, []).extend(measure(command.split() if isinstance(command, str) else command))
         os.chdir(home)
     print(f"{'':22} {'half a lap':>16} {'five laps':>16}   growth")

@@ -18,7 +18,9 @@ def send_malformed(port, frame, count):
     dice = random.Random(0)
     with dial(port, frame) as client:
         for _ in range(count):
-            client.send(dice.choice(["42", '42["telemetry",', "x"]) + "".join(dice.choices(PIECES, k=dice.randint(0, 6))))
+            client.send(
+                dice.choice(["42", '42["telemetry",', "x"]) + "".join(dice.choices(PIECES, k=dice.randint(0, 6)))
+            )
             time.sleep(0.0002)
 
 
@@ -34,7 +36,7 @@ def main():
     options = ["--frames", "run", "--record", "run.mp4", "--lanes", "--signs", "--attention", "--port", port]
     with tempfile.TemporaryDirectory() as folder, started(["-m", "drive", *options], cwd=folder, stderr=None) as server:
         steady, start_s, answered = dial(port, frames[0]), time.monotonic(), 1
-        for round_ in range(ROUNDS):
+        for _round in range(ROUNDS):
             for _ in range(args.reconnections // ROUNDS):
                 dial(port, frames[0]).close()
             answered += args.reconnections // ROUNDS + len(round_trips_ms(steady, frames, args.frames // ROUNDS))

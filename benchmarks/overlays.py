@@ -12,11 +12,13 @@ from serving import dial, free_port, recorded_frames, round_trips_ms, started
 FRAMES = 1800
 
 
-def view(port, pictures, browser):
+def view(port, pictures, browser, done):
     if not browser:
         with urllib.request.urlopen(f"http://127.0.0.1:{port}/events") as stream:
             for line in stream:
                 pictures.value += line == b"event: picture\n"
+                if done.is_set():
+                    break
         return
     from playwright.sync_api import sync_playwright
 
@@ -24,20 +26,19 @@ def view(port, pictures, browser):
         page = playwright.chromium.launch(executable_path=browser).new_page()
         page.goto(f"http://127.0.0.1:{port}/")
         page.evaluate("window.shown = 0; document.getElementById('picture').onload = () => shown++; 0")
-        while True:
+        while not done.wait(0.25):
             pictures.value = page.evaluate("shown")
-            time.sleep(0.25)
 
 
 def measure(args, frames, options):
-    port, pictures = free_port(), multiprocessing.Value("i", 0)
+    port, pictures, done = free_port(), multiprocessing.Value("i", 0), multiprocessing.Event()
     with (
         tempfile.TemporaryDirectory() as folder,
         started(["-m", "drive", args.model, "--port", port, *options], cwd=folder),
         dial(port, frames[0]) as client,
     ):
         round_trips_ms(client, frames, 120, 60)
-        viewer = multiprocessing.Process(target=view, args=(port, pictures, args.browser), daemon=True)
+        viewer = multiprocessing.Process(target=view, args=(port, pictures, args.browser, done), daemon=True)
         if options:
             viewer.start()
         round_trips_ms(client, frames, 300, 60)
@@ -45,7 +46,8 @@ def measure(args, frames, options):
         times = round_trips_ms(client, frames, FRAMES, 60)
         per_second = (pictures.value - before) / (time.perf_counter() - start_s)
         if options:
-            viewer.terminate()
+            done.set()
+            viewer.join()
     return *np.percentile(times, [50, 99]), per_second
 
 

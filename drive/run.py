@@ -103,7 +103,7 @@ def run(args: argparse.Namespace) -> int:
     with _stop_signals() as stop, server:
         name = args.model.name if args.model else "the bundled pilot"
         say(f"Serving {name} on {args.host}:{server.port}. Dashboard: {server.address}")
-        stop.wait(0 if simulation else SETTLE_S)  # a simulator that is already dialling is answered first
+        time.sleep(0 if simulation else SETTLE_S)  # a simulator that is already dialling is answered first
         from drive.dashboard.site import dashboard
         from drive.status import show_status
 

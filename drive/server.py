@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Protocol, Self
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -123,8 +124,9 @@ class Server:
 
     def wait(self) -> None:
         """Until Ctrl-C."""
-        while self._thread.is_alive():
-            time.sleep(0.2)
+        with suppress(KeyboardInterrupt):
+            while self._thread.is_alive():
+                time.sleep(0.2)
 
     def __enter__(self) -> Self:
         self._thread.start()

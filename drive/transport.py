@@ -12,10 +12,10 @@ import socket
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Protocol
-from wsgiref.types import WSGIApplication, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from drive.session import Send
 from sim import websocket
@@ -31,6 +31,7 @@ with warnings.catch_warnings(action="ignore"):
     from engineio.async_drivers.eventlet import WebSocketWSGI
 
 MAX_CONNECTIONS = 256  # Windows cannot select on more than 512 sockets
+READ_BYTES = 65536
 TICK_S = 0.05
 PING_EVERY_S = 25
 IDLE_TIMEOUT_S = 60.0
@@ -74,15 +75,17 @@ class _UnitySocket:
             if _QUICKACK:  # Unity's fragments wait for an ACK that Linux would hold back for 40 ms
                 with suppress(OSError):
                     self.socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
-            received = self.socket.recv(65536)
+            received = self.socket.recv(READ_BYTES)
             try:
                 if not received or not all(self._take(*message) for message in self._reader.feed(received)):
                     return None
             except websocket.MessageTooLargeError as error:
                 self._report(f"A connection was closed: {error}.")
                 return None
-            if len(received) == 65536 or len(self._inbox) > 2:
+            if len(received) == READ_BYTES:
                 sleep(0)  # a flood must not starve other connections
+        if len(self._inbox) > 1:
+            sleep(0)
         return self._inbox.popleft()
 
     def _take(self, opcode: int, payload: bytes) -> bool:
@@ -152,11 +155,20 @@ def serve(
     server.on("disconnect", lambda sid, _reason: disconnect(conversations.pop(sid)))
 
     eventlet.debug.hub_exceptions(False)
-    pool = eventlet.GreenPool(MAX_CONNECTIONS)
+    pool = eventlet.GreenPool(MAX_CONNECTIONS + 32)  # the spare ones say no
+    app = guard(socketio.WSGIApp(server, site))
+
+    def within_limit(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if pool.running() <= MAX_CONNECTIONS:
+            return app(environ, start_response)
+        report(refusal := f"A connection was refused: {MAX_CONNECTIONS} are open, which is the limit.")
+        start_response("503 Service Unavailable", [("Content-Type", "text/plain"), ("Connection", "close")])
+        return [refusal.encode()]
+
     acceptor = eventlet.spawn(
         eventlet.wsgi.server,
         eventlet.greenio.GreenSocket(listener),
-        guard(socketio.WSGIApp(server, site)),
+        within_limit,
         log=server.logger,
         log_output=False,
         debug=False,

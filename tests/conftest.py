@@ -47,8 +47,8 @@ def launch(tmp_path):
         with log.open("w") as output:
             process = subprocess.Popen(
                 [sys.executable, "-m", *map(str, arguments)],
-                **{"cwd": tmp_path, "stdout": output, "stderr": output, "env": environment | options.pop("env", {})},
-                **options,
+                env=environment | options.pop("env", {}),
+                **{"cwd": tmp_path, "stdout": output, "stderr": output} | options,
             )
         process.log = lambda: log.read_text(encoding="utf-8")
         processes.append(process)

@@ -57,8 +57,10 @@ def class_of(layer: dict[str, Any]) -> str:
 
 
 def has_weights(layer: dict[str, Any]) -> bool:
-    """A Normalization that was given its mean keeps it among its settings."""
-    return class_of(layer) in WITH_WEIGHTS and layer["config"].get("mean") is None
+    """A Normalization that was given its mean keeps it among its settings; others can turn their weights off."""
+    kind, settings = class_of(layer), layer["config"]
+    bare = kind != "BatchNormalization" and settings.get("center") is False and settings.get("scale") is False
+    return kind in WITH_WEIGHTS and settings.get("mean") is None and not bare
 
 
 def add_layer(graph: Graph, stored: Stored, layer: dict[str, Any], x: Any, weights: Weights) -> Tensor:

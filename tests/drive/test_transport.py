@@ -6,6 +6,7 @@ import queue
 import socket
 import time
 
+import psutil
 import pytest
 import socketio
 
@@ -115,6 +116,26 @@ def test_an_outsized_message_closes_only_its_own_connection(server, dial, grey, 
     good.send_frame(grey(120), 0, 0, 0)
     assert good.receive().steering == 0.2
     eventually(lambda: "over the limit" in "".join(server.notices))
+
+
+def test_a_connection_past_the_limit_is_refused(monkeypatch, pilot, dial):
+    monkeypatch.setattr(transport, "MAX_CONNECTIONS", 3)
+    with Server(pilot, port=0) as server:
+        for _ in range(3):
+            dial(server.port)
+        with pytest.raises(ConnectionError, match="503"):
+            dial(server.port)
+    assert server.notices == ["A connection was refused: 3 are open, which is the limit."]
+
+
+def test_reconnecting_leaves_nothing_behind(server, dial, eventually):
+    process = psutil.Process()
+    dial(server.port).close()
+    before = len(process.net_connections()), process.num_threads()
+    for _ in range(100):
+        dial(server.port).close()
+    eventually(lambda: server.state == "waiting" and len(process.net_connections()) <= before[0])
+    assert process.num_threads() <= before[1]
 
 
 def test_states_follow_the_simulator(server, dial, eventually):

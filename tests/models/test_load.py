@@ -101,6 +101,15 @@ def test_a_partly_frozen_backbone_with_branches(tmp_path, name):
     assert load_network(tmp_path / name)(picture[0]) == pytest.approx(np.ravel(model(picture)), rel=1e-4)
 
 
+def test_a_layer_whose_weights_are_turned_off(tmp_path):
+    layers = keras.layers
+    stack = [layers.LayerNormalization(center=False, scale=False), layers.GlobalMaxPooling2D(), layers.Dense(1)]
+    model = keras.Sequential([keras.Input((8, 8, 3)), *stack])
+    model.save(tmp_path / "bare.keras")
+    picture = np.random.default_rng(0).uniform(0, 255, (1, 8, 8, 3))
+    assert load_network(tmp_path / "bare.keras")(picture[0]) == pytest.approx(np.asarray(model(picture))[0], abs=1e-4)
+
+
 def test_the_output_named_steering_is_the_one_used(tmp_path, capsys):
     start = keras.Input((160, 320, 3))
     x = layers.Flatten()(layers.Resizing(4, 8, "bicubic")(layers.Rescaling(1 / 255)(start)))

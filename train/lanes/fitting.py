@@ -17,6 +17,7 @@ from models.load import load_keras
 from train.lanes.settings import Settings
 from train.lanes.sources import Source
 from train.lanes.vary import framed, laneless, moved, relit
+from train.muon import Muon
 
 CHECKS = 10
 LANELESS_SHARE = 0.06
@@ -32,28 +33,6 @@ class Check(NamedTuple):
     views: int
     loss: float
     ious: dict[str, float]  # held back, by source
-
-
-class OrthogonalAdam(keras.optimizers.Adam):  # type: ignore[misc]
-    """Muon (Jordan et al. 2024) for convolution kernels, which Keras's own leaves to Adam, and Adam for the rest."""
-
-    def build(self, variables: Sequence[Any]) -> None:
-        super().build(variables)
-        self.trends = self.add_optimizer_variables(variables, "trend")
-
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        if len(variable.shape) < 4 or min(variable.shape[2:]) < 8:
-            super().update_step(gradient, variable, learning_rate)
-            return
-        trend = self.trends[self._get_variable_index(variable)]
-        self.assign(trend, self.beta_1 * trend + gradient)
-        step = keras.ops.reshape(gradient + self.beta_1 * trend, (-1, variable.shape[-1]))
-        step /= keras.ops.sqrt(keras.ops.sum(step * step)) + 1e-12
-        for _ in range(5):  # Newton-Schulz: brings every singular value near 1
-            gram = keras.ops.transpose(step) @ step
-            step = 3.4445 * step + step @ (2.0315 * gram @ gram - 4.775 * gram)
-        like_adam = 0.2 * step.shape[0] ** 0.5
-        self.assign_sub(variable, keras.ops.reshape(step, variable.shape) * (learning_rate * like_adam))
 
 
 def batch_of(sources: Sequence[Source], count: int, random: np.random.Generator) -> tuple[Batch, Batch, Batch]:
@@ -96,7 +75,7 @@ def fit(sources: Sequence[Source], settings: Settings, start: Path | None = None
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, steps * CHECKS - warm_up, warmup_target=settings.learning_rate, warmup_steps=warm_up
     )
-    optimizer = OrthogonalAdam(rate, beta_2=0.99, weight_decay=settings.weight_decay, global_clipnorm=1.0)
+    optimizer = Muon(rate, beta_2=0.99, weight_decay=settings.weight_decay, global_clipnorm=1.0)
     model.compile(optimizer, "binary_crossentropy", jit_compile=keras.backend.backend() == "jax")
     checks = []
     with progress("Training", steps * CHECKS) as advance:

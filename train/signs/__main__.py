@@ -41,7 +41,6 @@ def parse(argv: Arguments) -> argparse.Namespace:
         help="hide these classes from the classifier, to measure how often they are called unknown",
     )
     add("--no-test", dest="test", action="store_false", help="leave the test sets alone, while you tune")
-    add("--bfloat16", action="store_true", help="quicker where the processor has it, and much slower elsewhere")
     add("--seed", type=between(0, 2**32 - 1), default=Settings.seed, metavar="N", help="(default: %(default)s)")
     return parser.parse_args(argv)
 

@@ -17,6 +17,7 @@ from models import sign_networks
 from models.backend import keras
 from models.sign_proposals import Proposer
 from train.muon import Muon
+from train.precision import has_quick_bfloat16
 from train.signs import crop_batches, scene_batches
 from train.signs.measures import Marks
 from train.signs.settings import Settings
@@ -89,7 +90,7 @@ def _finder_loss(targets: Any, outputs: Any) -> Any:
 
 def _compiled(build: Callable[[], Any], loss: Any, metrics: list[str], steps: int, settings: Settings) -> Any:
     keras.utils.set_random_seed(settings.seed)
-    keras.config.set_dtype_policy("mixed_bfloat16" if settings.bfloat16 else "float32")
+    keras.config.set_dtype_policy("mixed_bfloat16" if has_quick_bfloat16() else "float32")
     try:
         model = build()
     finally:

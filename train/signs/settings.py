@@ -14,7 +14,6 @@ class Settings:
     leave_out: Sequence[int] = ()
     test: bool = True
     seed: int = 0
-    bfloat16: bool = False
 
     @property
     def classifier_epochs(self) -> int:
