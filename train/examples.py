@@ -15,6 +15,8 @@ from sim.route import Leg, MiddleLine, reversing
 # Looking further steers more calmly, and more as people do, but cuts bends; so it goes by the room in the lane.
 LOOK_AHEAD_PER_ROOM = 3.8
 LOOK_AHEAD_RANGE_M = (4.5, 9.4)
+# The camera rides ahead of the rear axle, which damps a swerve by itself, so heading needs less than pursuit's weight.
+HEADING_WEIGHT = 0.7
 ROWS_PER_HELD_OUT_BLOCK = 80
 MOST_HELD_OUT_BLOCKS = 12
 GUARD_ROWS = 3  # neighbours of held-out rows are near copies of them, so nobody gets these
@@ -32,6 +34,7 @@ class Example(NamedTuple):
 
     def steering_from(self, right_m: float, yaw_rad: float) -> float:
         """By pure pursuit, which also smooths a keyboard's jabs away."""
+        yaw_rad = self.heading_rad + HEADING_WEIGHT * (yaw_rad - self.heading_rad)
         return pursue(*Pose().moved(right_m, 0.0, -yaw_rad).sees(self.aim_m[1], -self.aim_m[0]))
 
 

@@ -111,7 +111,7 @@ def test_validation_is_whole_stretches_kept_apart(recording):
 
 
 @pytest.mark.parametrize(
-    ("aim_right_m", "right_m", "yaw_rad", "sign"), [(0, 1, 0, -1), (0, 0, -0.1, 1), (1, 0, 0, 1), (1, 2, 0, -1)]
+    ("aim_right_m", "right_m", "yaw_rad", "sign"), [(0, 1, 0, -1), (0, 0, -0.15, 1), (1, 0, 0, 1), (1, 2, 0, -1)]
 )
 def test_labels_lead_back_to_the_middle(aim_right_m, right_m, yaw_rad, sign):
     assert sign * Example(None, 0, 1.0, 0.0, 0.0, (aim_right_m, 9.0)).steering_from(right_m, yaw_rad) > 0.1
