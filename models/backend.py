@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 
 from lapwise.quiet import silenced
 
@@ -11,5 +12,8 @@ __all__ = ["keras"]
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 with silenced():
     import keras
+
+    with suppress(ImportError):  # on another backend, Keras would import it later and aloud
+        import tensorflow  # noqa: F401
 for _library in ("tensorflow", "absl"):
     logging.getLogger(_library).setLevel(logging.ERROR)
