@@ -33,6 +33,15 @@ def _sign_finder(paths: Sequence[Path]) -> SignFinder:
     return SignFinder(finders[-1] if finders else None, classifiers[-1] if classifiers else None)
 
 
+def _still_in_view(tracked: list[Sign], found: list[Sign], picture: Picture) -> list[Sign]:
+    """The tracker holds a sign through a few misses, but one that was missed by the picture's edge has gone past."""
+
+    def well_inside(left: int, top: int, right: int, bottom: int) -> bool:
+        return bool(min(left, top, picture.shape[1] - right, picture.shape[0] - bottom) > (right - left) / 2)
+
+    return [sign for sign in tracked if sign.box in {each.box for each in found} or well_inside(*sign.box)]
+
+
 class Perception:
     """Networks are opened when first needed. Use it from one thread at a time."""
 
@@ -74,7 +83,8 @@ class Perception:
             return found
         if not follows or layer not in self._smoothers:
             self._smoothers[layer] = LaneSmoother() if layer == "lanes" else SignTracker()
-        return self._smoothers[layer].update(found)
+        steadied: Any = self._smoothers[layer].update(found)
+        return _still_in_view(steadied, found, picture) if layer == "signs" else steadied
 
     def see(self, picture: Picture, layers: Collection[str], follows: bool | None) -> Seen:
         return Seen(**{layer: self.find(layer, picture, follows) for layer in layers})

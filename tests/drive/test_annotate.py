@@ -12,6 +12,8 @@ from PIL import Image
 
 from drive.annotate import main
 from drive.mp4 import finished_video
+from drive.perception import Perception
+from models.signs import Sign
 from sim.options import open_world
 
 
@@ -95,3 +97,12 @@ def test_a_region_of_the_screen_is_shown_live(launch, eventually):
             assert max(picture.getpixel((14, 14))) < 100  # the plate that says that there is no lane
         finally:
             display.terminate()
+
+
+@pytest.mark.parametrize(("left", "held"), [(150, True), (290, False)])
+def test_a_missed_sign_is_held_unless_it_has_left_the_picture(left, held):
+    perception, picture = Perception(None), np.zeros((160, 320, 3), np.uint8)
+    sightings = [[Sign((left, 40, left + 28, 68), 14, "Stop", 1.0)]] * 4 + [[]]
+    perception._finders["signs"] = lambda _: sightings.pop(0)
+    shown = [bool(perception.find("signs", picture, follows=True)) for _ in range(5)]
+    assert shown == [False, False, True, True, held]

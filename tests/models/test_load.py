@@ -230,3 +230,18 @@ def test_a_wrong_file_is_named_for_what_it_is(tmp_path, cause):
     (tmp_path / "model.bin").write_bytes(WRONG_FILES[cause])
     with pytest.raises(InputError, match=cause):
         load_network(tmp_path / "model.bin")
+
+
+def test_two_commands_at_once_share_a_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAPWISE_CACHE", str(tmp_path))
+    script = (
+        "import sys; from models import cache\n"
+        "for _ in range(40):\n"
+        "    cache.store('key', {}, sys.argv[1].encode() * 500_000)\n"
+        "    entry = cache.fetch('key')\n"
+        "    assert sys.platform == 'win32' or entry[1] in (b'a' * 500_000, b'b' * 500_000)\n"
+    )
+    writers = [subprocess.Popen([sys.executable, "-c", script, letter]) for letter in "ab"]
+    assert [writer.wait(60) for writer in writers] == [0, 0]
+    assert len(cache.fetch("key")[1]) == 500_000
+    assert [entry.name for entry in tmp_path.iterdir()] == ["key"]
