@@ -10,9 +10,12 @@ CONVOLUTIONS = ((24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1))  # f
 
 
 def nvidia_network(
-    rows: tuple[int, int], size: tuple[int, int], activation: str, dense: Sequence[int], dropout: float
+    rows: tuple[int, int], size: tuple[int, int], activation: str, dense: Sequence[int], dropout: float, reach: float
 ) -> Any:
-    """Takes a raw RGB frame, keeps `rows` of it, resizes them to `size` (rows, columns) and gives the steering."""
+    """Takes a raw RGB frame, keeps `rows` of it, resizes them to `size` (rows, columns) and gives the steering.
+
+    Pixels are scaled to run from -`reach` to `reach`.
+    """
     layers = keras.layers
     top, bottom = rows
     return keras.Sequential(
@@ -20,7 +23,7 @@ def nvidia_network(
             keras.Input((HEIGHT, WIDTH, 3), name="frame"),
             layers.Cropping2D(((top, HEIGHT - bottom), (0, 0))),
             *([layers.Resizing(*size)] if size != (bottom - top, WIDTH) else []),
-            layers.Rescaling(1 / 127.5, -1.0),
+            layers.Rescaling(reach / 127.5, -reach),
             *(layers.Conv2D(*convolution, activation=activation) for convolution in CONVOLUTIONS),
             *([layers.Dropout(dropout)] if dropout else []),
             layers.Flatten(),

@@ -19,7 +19,7 @@ def starting_model(recipe: Recipe, args: argparse.Namespace) -> Any:
         from models.upgrade import upgraded
 
         return upgraded(read_files(args.start), open_steering(args.start, args))
-    return nvidia_network(recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout)
+    return nvidia_network(recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout, recipe.reach)
 
 
 def behind_window(model: Any) -> tuple[Window, Any]:

@@ -8,6 +8,7 @@ class Recipe:
     name: str
     rows: tuple[int, int]  # the frame's rows that are kept
     size: tuple[int, int]  # what they are resized to: rows, columns
+    reach: float = 0.5  # pixels are scaled to within this of 0
     activation: str = "relu"
     dense: tuple[int, ...] = (100, 50, 10)
     dropout: float = 0.0  # before flattening
@@ -23,7 +24,7 @@ class Recipe:
 
 
 SIDES_AND_FLIPS = ((1, False), (2, False), (1, True), (2, True))
-DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), learning_rate=4e-3)
+DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), reach=1.0, learning_rate=4e-3)
 CLASSIC = Recipe(
     "classic",
     rows=(70, 135),
