@@ -38,21 +38,12 @@ class SteeringModel:
     layout: Layout
     recipe: Recipe
 
-    @property
-    def rows(self) -> range:
-        """The frame's rows that reach the network."""
-        return range(*self.recipe.rows)
-
     def prepare(self, frame: Picture) -> NDArray[Any]:
         """The network's input."""
         return self.recipe.prepare(frame, self.layout)
 
     def __call__(self, frame: Picture) -> float:
         return float(self.network(self.prepare(frame)).flat[0])
-
-    def copy(self) -> "SteeringModel":
-        """The same model, for another thread."""
-        return replace(self, network=Network(self.network.content, self.network.input_shape))
 
 
 def load_steering(path: Path | None, recipe: Recipe | None = None, match: Path | None = None) -> SteeringModel:

@@ -16,6 +16,7 @@ STANDSTILL_MPH = 0.5
 REVERSE_STARTS_BELOW_MPH = 1.5
 SHORTEST_LEG_M = 3.0
 USUAL_LANE_WIDTH_M = 7.0  # the lake's; it stands in where no lane is seen
+LINE_WIDTH_M = 0.15  # the lane finder measures between the painted lines, and a lane includes them
 LEAST_ROOM_M = 0.6  # however narrow the lane looks, a smaller offset is within the lane finder's doubt
 GRID_M = 0.5
 RUN_ON_M = 20.0
@@ -44,7 +45,8 @@ class Leg:
     @property
     def room_m(self) -> Floats:
         """The offset that puts a wheel on the lane's edge. The lake's bridge is wider, but its ends are not."""
-        return np.clip(self.width_m / 2 - HALF_TRACK_M, LEAST_ROOM_M, USUAL_LANE_WIDTH_M / 2 - HALF_TRACK_M)
+        half_width_m = self.width_m / 2 + LINE_WIDTH_M
+        return np.clip(half_width_m - HALF_TRACK_M, LEAST_ROOM_M, USUAL_LANE_WIDTH_M / 2 - HALF_TRACK_M)
 
     def part(self, span: slice) -> "Leg":
         arrays = (self.rows, self.poses, self.distance_m, self.middle_m, self.width_m, self.known)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from data.car import Pose, pursue
+from data.car import HALF_TRACK_M, Pose, pursue
 from data.recording import Recording
 from sim.route import Leg, MiddleLine, reversing
 
@@ -48,7 +48,8 @@ class Split:
 def _leg_examples(leg: Leg) -> list[Example]:
     line, along_m = MiddleLine(leg), leg.distance_m
     heading_rad = leg.poses[:, 2] - line.heading_rad(along_m)
-    aims = line.point(along_m + np.clip(LOOK_AHEAD_PER_ROOM * np.median(leg.room_m), *LOOK_AHEAD_RANGE_M))
+    room_m = np.median(leg.width_m) / 2 - HALF_TRACK_M
+    aims = line.point(along_m + np.clip(LOOK_AHEAD_PER_ROOM * room_m, *LOOK_AHEAD_RANGE_M))
     aims_m = [Pose(*pose).sees(aim.real, aim.imag) for pose, aim in zip(leg.poses.tolist(), aims.tolist(), strict=True)]
     columns = (column.tolist() for column in (leg.rows, np.gradient(along_m), leg.middle_m, heading_rad))
     return [Example(leg.recording, *row) for row in zip(*columns, aims_m, strict=True)]
