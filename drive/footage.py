@@ -73,7 +73,7 @@ def video(path: Path) -> Footage:
     except (av.FFmpegError, IndexError, OSError) as error:
         file.close()
         raise InputError(f"{path} is not a video or a picture that can be read.") from error
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
 
     def shots() -> Iterator[Shot]:

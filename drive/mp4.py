@@ -31,8 +31,9 @@ class VideoWriter:
         self._file = path.open("xb", buffering=0)  # FFmpeg would read a name with a colon as a protocol
         self._container = av.open(self._file, "w", format="mp4", options=FRAGMENTED if live else {})
         self._stream = self._container.add_stream("libx264", 30, ENCODING)
-        self._stream.time_base = self._stream.codec_context.time_base = TIME_BASE
-        self._stream.codec_context.thread_count = 1
+        self._codec = self._stream.codec_context
+        self._stream.time_base = self._codec.time_base = TIME_BASE
+        self._codec.thread_count = 1
         self._longest_gap_s = LONGEST_GAP_S if skip_gaps else math.inf
         self._last_s: float | None = None
         self._elapsed_s, self._step_s, self._pts = 0.0, USUAL_STEP_S, -1
@@ -40,13 +41,13 @@ class VideoWriter:
     def write(self, picture: Picture, time_s: float) -> None:
         rows, columns = picture.shape[:2]
         if self._last_s is None:
-            self._stream.width, self._stream.height = columns + columns % 2, rows + rows % 2  # 4:2:0 needs even
+            self._codec.width, self._codec.height = columns + columns % 2, rows + rows % 2  # 4:2:0 needs even
         else:
             if 0 <= time_s - self._last_s <= self._longest_gap_s:
                 self._step_s = time_s - self._last_s
             self._elapsed_s += self._step_s
         self._last_s = time_s
-        size = self._stream.width, self._stream.height
+        size = self._codec.width, self._codec.height
         sized = picture if (columns, rows) == size else cv2.resize(picture, size)
         planes = np.asarray(cv2.cvtColor(sized, cv2.COLOR_RGB2YUV_I420), np.uint8)
         frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")

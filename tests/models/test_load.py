@@ -148,7 +148,7 @@ def test_match_finds_the_recipe_and_remembers_it(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No recipe"):
         load_steering(path, match=tmp_path / "noise.csv")
     assert load_steering(path, match=tmp_path).recipe == recipe
-    assert load_steering(Path(shutil.copy(path, tmp_path / "renamed.h5"))).rows == range(50, 140)
+    assert load_steering(Path(shutil.copy(path, tmp_path / "renamed.h5"))).recipe.rows == (50, 140)
 
 
 def test_a_later_start_imports_nothing_slow():
