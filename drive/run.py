@@ -95,9 +95,10 @@ def run(args: argparse.Namespace) -> int:
     simulation = open_simulation(args) if args.sim else None
     server = Server(Pilot(steering, args.speed), args.host, args.port)
     studio = _studio(args, server, steering)
+    frames = None
     if args.folder:
         recorder = Recorder(args.folder)
-        server.observe(recorder, f"The recording in {args.folder}", RECORDER_BACKLOG, recorder.close)
+        frames = server.observe(recorder, f"The recording in {args.folder}", RECORDER_BACKLOG, recorder.close)
     sys.setswitchinterval(SWITCH_INTERVAL_S)
 
     with _stop_signals() as stop, server:
@@ -116,7 +117,7 @@ def run(args: argparse.Namespace) -> int:
             _drive_simulation(simulation, server, args.open, stop)
         else:
             show_status(server, stop.is_set)
-    for path in (args.folder, *studio.finished_films):
+    for path in (args.folder if frames and not frames.failed else None, *studio.finished_films):
         if path and server.last_step:
             say(f"Recorded {path}")
     if simulation and stop.is_set():

@@ -83,9 +83,11 @@ class Server:
         name: str = "An observer",
         backlog: int = 1000,
         finish: Callable[[], None] = lambda: None,
-    ) -> None:
+    ) -> Observer[Step]:
         """Call `handle` on another thread after each reply. With a backlog of 1 it sees only the newest."""
-        self.attach(Observer(name, handle, self.report, backlog, finish))
+        observer = Observer(name, handle, self.report, backlog, finish)
+        self.attach(observer)
+        return observer
 
     def attach(self, follower: Follower) -> None:
         self._observers += (follower,)

@@ -53,6 +53,7 @@ def test_ctrl_c_parks_the_car_and_finishes_every_file(serve, dial, jpegs, tmp_pa
     assert client.receive() == (last.steering, 0.0)
     assert process.wait(20) == 0
     assert len(played(tmp_path / "run.mp4")) == len(read_recording(tmp_path / "run")) == len(jpegs) + 1
+    assert process.log().count("Recorded run") == 2
     assert "Traceback" not in process.log()
 
 
@@ -81,6 +82,7 @@ def test_a_full_disk_stops_the_recording_but_not_the_car(serve, dial, jpegs, eve
     assert replies(client, jpegs[:1])[0].throttle != 0
     process.terminate()
     assert process.wait(20) == 1
+    assert "Recorded" not in process.log()
     assert "Traceback" not in process.log()
 
 
