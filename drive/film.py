@@ -15,7 +15,10 @@ Shot = tuple[Callable[[], Picture | None], float]  # how to get the picture, and
 
 
 class Film(Observer[Shot]):
-    """The file is made with the first picture, so a run that never starts leaves an earlier video in place."""
+    """The file is made with the first picture, so a run that never starts leaves an earlier video in place.
+
+    From then on `path` is the name that the video really got.
+    """
 
     def __init__(self, path: Path, report: Callable[[str], None], backlog: int) -> None:
         prepare_output(path)
@@ -28,7 +31,7 @@ class Film(Observer[Shot]):
             if self._writer is None:
                 from drive.mp4 import VideoWriter  # on this thread, where a slow import holds nobody up
 
-                keep_existing(self.path)
+                self.path = keep_existing(self.path)
                 self._writer = VideoWriter(self.path)
             self._writer.write(picture, shot[1])
 

@@ -4,16 +4,17 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import cv2
 import numpy as np
 
 from data.images import Picture
-from lapwise.files import atomic
+from lapwise.files import atomic, open_new
 
 TIME_BASE = Fraction(1, 1000)
 LONGEST_GAP_S = 1.0
@@ -24,11 +25,43 @@ FRAGMENTED = {"movflags": "empty_moov+default_base_moof", "frag_duration": "5000
 ENCODING = {"preset": "ultrafast", "tune": "zerolatency", "crf": "21", "g": "60"}
 
 
+class _GuardedFile:
+    """Holds back a failure to write until FFmpeg has returned, since PyAV crashes if one is raised beneath it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.error: OSError | None = None
+
+    def write(self, content: bytes) -> int:
+        if not self.error:
+            try:
+                self._file.write(content)
+                self._file.flush()
+            except OSError as error:
+                self.error = error
+        return len(content)
+
+    def seekable(self) -> bool:
+        return self._file.seekable()
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return offset if self.error else self._file.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
+
+
 class VideoWriter:
     """The first picture sets the size."""
 
     def __init__(self, path: Path, *, skip_gaps: bool = True, live: bool = True) -> None:
-        self._file = path.open("xb", buffering=0)  # FFmpeg would read a name with a colon as a protocol
+        self._opened = ExitStack()
+        # FFmpeg is given a file, since it would read a name with a colon as a protocol.
+        self._file = _GuardedFile(self._opened.enter_context(open_new(path)))
         self._container = av.open(self._file, "w", format="mp4", options=FRAGMENTED if live else {})
         self._stream = self._container.add_stream("libx264", 30, ENCODING)
         self._codec = self._stream.codec_context
@@ -56,19 +89,24 @@ class VideoWriter:
         for packet in self._stream.encode(frame):
             packet.duration = max(1, round(self._step_s / TIME_BASE))
             self._container.mux(packet)
+        self._file.check()
 
     def close(self) -> None:
-        with self._file, self._container:
+        with self._opened, self._container:
             if self._last_s is not None:
                 self._container.mux(self._stream.encode())
+        self._file.check()
 
 
 @contextmanager
-def finished_video(path: Path, *, skip_gaps: bool = True) -> Iterator[Callable[[Picture, float], None]]:
-    """Yield a function that adds a picture, encoding on a second thread. Ctrl-C keeps what is done."""
+def finished_video(output: Path | atomic, *, skip_gaps: bool = True) -> Iterator[Callable[[Picture, float], None]]:
+    """Yield a function that adds a picture, encoding on a second thread. Ctrl-C keeps what is done.
+
+    Give an `atomic` in place of a path to learn afterwards the name that the video really got.
+    """
     interruption = None
     with (
-        atomic(path) as scratch,
+        atomic(output) if isinstance(output, Path) else output as scratch,
         closing(VideoWriter(scratch, skip_gaps=skip_gaps, live=False)) as writer,
         ThreadPoolExecutor(1) as encoder,
     ):

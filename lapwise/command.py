@@ -6,10 +6,13 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from lapwise.errors import InputError, explain
+from lapwise.interrupts import stop_signals_as_ctrl_c
+from lapwise.streams import is_stream
 
 Arguments = Sequence[str] | None
 Number = TypeVar("Number", int, float)
@@ -40,10 +43,10 @@ def between(low: Number, high: Number) -> Callable[[str], Number]:
 
 
 def ending_in(suffix: str) -> Callable[[str], Path]:
-    """An argument type for an output, so that a slip such as `--record model.h5` cannot move a model aside."""
+    """An argument type for an output, which may also be `-`, a device or a pipe."""
 
     def path(text: str) -> Path:
-        if Path(text).suffix.lower() != suffix:
+        if Path(text).suffix.lower() != suffix and not is_stream(Path(text)):
             raise argparse.ArgumentTypeError(f"{text} must end in {suffix}")
         return Path(text)
 
@@ -55,18 +58,23 @@ report_path, video_path = ending_in(".html"), ending_in(".mp4")
 
 def say(message: str) -> None:
     """Tell the user something, leaving standard output to results."""
-    print(message, file=sys.stderr, flush=True)
+    with suppress(OSError):  # the terminal has closed, and there may still be files to finish
+        print(message, file=sys.stderr, flush=True)
 
 
 def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], None]:
-    """Make an entry point: bad input ends in one message and a failing status, never a traceback."""
+    """Make an entry point: bad input ends in one message and a failing status, never a traceback.
+
+    A request to terminate acts as Ctrl-C does.
+    """
 
     @functools.wraps(body)
     def main(argv: Arguments) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Windows pipes cannot encode every file name
         try:
-            status = body(argv)
+            with stop_signals_as_ctrl_c():
+                status = body(argv)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,7 +1,7 @@
 """The progress bar of every long job."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -16,6 +16,11 @@ def progress(job: str, total: float | None) -> Iterator[Callable[[float], None]]
         TaskProgressColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
     )
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, redirect_stdout=False) as bar:
-        task = bar.add_task(job, total=total)
+    bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=4, redirect_stdout=False)
+    task = bar.add_task(job, total=total)
+    bar.start()
+    try:
         yield lambda amount: bar.advance(task, amount)
+    finally:
+        with suppress(OSError):  # the terminal has closed, and there may still be files to finish
+            bar.stop()

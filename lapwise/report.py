@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
-from lapwise.files import atomic
+from lapwise.files import write_output
 
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 62rem; margin: 2rem auto;
@@ -78,7 +78,6 @@ class Report:
         figure.savefig(png, format="png", dpi=100)
         self._parts.append(_picture(png.getvalue(), "png", title))
 
-    def save(self, path: Path) -> None:
-        """Write the page. An earlier report is replaced; any other file there is kept under a spare name."""
-        with atomic(path, keep=path.suffix.lower() != ".html") as scratch:
-            scratch.write_text("\n".join(self._parts), encoding="utf-8", errors="replace")
+    def save(self, path: Path) -> Path:
+        """Write the page, keeping what was there, and return the name that it got."""
+        return write_output(path, "\n".join(self._parts).encode(errors="replace"))

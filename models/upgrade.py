@@ -1,7 +1,9 @@
 """Writing an old model again, with all its preprocessing inside, from layers that stock Keras 3 opens."""
 
+import io
 import json
 import zipfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,21 +38,40 @@ def upgraded(files: ModelFiles, steering: SteeringModel | None) -> Any:
     return rebuild(files.path, read_stored(files), front=front).model
 
 
-def save(model: Any, path: Path, settings: str) -> None:
-    """Save in the format of the suffix. Keras reads operations that are not layers only from `.keras` files."""
+def save(model: Any, path: Path, settings: str = "", companions: Sequence[Path] = ()) -> Path:
+    """Save in the format of the suffix, and return the name that the file got.
+
+    An earlier model is kept, and its `companions`, such as its report, are kept under the same number.
+    """
+    # Keras reads operations that are not layers only from `.keras` files.
     operations = [type(step).__name__ for step in getattr(model, "operations", ()) if not isinstance(step, keras.Layer)]
     if operations and path.suffix != ".keras":
         raise InputError(
             f"Keras's own layers cannot express {operations[0]}, so stock Keras could not open {path}. "
             f"Write {path.with_suffix('.keras')} instead, or drive the original."
         )
-    with atomic(path) as scratch, silenced():
-        model.save(scratch)
+    output = atomic(path, companions=companions)
+    with output as scratch, silenced():
         if path.suffix == ".keras":
+            model.save(scratch)
             _add_metadata(scratch, settings)
         else:
-            with h5py.File(scratch, "a") as file:
-                file.attrs["lapwise"] = settings
+            scratch.write_bytes(_as_hdf5(model, settings))
+    return output.path
+
+
+class _InMemory(h5py.File):  # type: ignore[misc]
+    def __str__(self) -> str:
+        return "model.h5"  # Keras chooses the format by this name
+
+
+def _as_hdf5(model: Any, settings: str) -> bytes:
+    """Built in memory, since the HDF5 library crashes the process when a disk fills up under it."""
+    content = io.BytesIO()
+    with _InMemory(content, "w") as file:
+        model.save(file, include_optimizer=False)
+        file.attrs["lapwise"] = settings
+    return content.getvalue()
 
 
 def _add_metadata(path: Path, settings: str) -> None:

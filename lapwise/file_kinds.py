@@ -1,0 +1,56 @@
+"""What kind of thing a file holds, so that a slip such as `--json model.h5` cannot move a model aside."""
+
+import re
+from contextlib import suppress
+from enum import Enum
+from pathlib import Path
+
+HEAD_BYTES = 512
+
+
+class Kind(Enum):
+    """Each value reads on from "it is"."""
+
+    MODEL = "a model"
+    PICTURE = "a picture"
+    VIDEO = "a video"
+    PAGE = "a web page"
+    PDF = "a PDF"
+    TABLE = "a table"
+    JSON = "JSON"
+    ARCHIVE = "an archive"
+
+
+_SUFFIXES = {
+    Kind.MODEL: ".h5 .hdf5 .keras .tflite",
+    Kind.PICTURE: ".jpg .jpeg .jpe .jfif .png .ppm .pgm .bmp .webp .avif .gif .tif .tiff .svg",
+    Kind.VIDEO: ".mp4",
+    Kind.PAGE: ".html",
+    Kind.PDF: ".pdf",
+    Kind.TABLE: ".csv",
+    Kind.JSON: ".json .jsonl .ndjson",
+}
+_STARTS = {
+    Kind.MODEL: rb'\x89HDF|....TFL3|"?\{.*"(class_name|keras_version)',  # the last is a Keras model.json
+    Kind.PICTURE: rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftypavi[fs]",
+    Kind.VIDEO: rb"....ftyp",
+    Kind.PAGE: rb"\s*(?i:<!doctype html|<html)",
+    Kind.PDF: rb"%PDF",
+    Kind.TABLE: rb"center,left,right,",
+    Kind.JSON: rb'\{"frame":',
+    Kind.ARCHIVE: rb"PK\x03\x04",
+}
+
+
+def kind_of_name(path: Path) -> Kind | None:
+    return next((kind for kind, suffixes in _SUFFIXES.items() if path.suffix.lower() in suffixes.split()), None)
+
+
+def kind_of_file(path: Path) -> Kind | None:
+    """By its first bytes where they tell, and otherwise by its name."""
+    head = b""
+    with suppress(OSError), path.open("rb") as file:  # Windows refuses while another program has it locked
+        head = file.read(HEAD_BYTES)
+    kind = next((kind for kind, start in _STARTS.items() if re.match(start, head, re.DOTALL)), None)
+    is_keras_archive = kind is Kind.ARCHIVE and path.suffix.lower() == ".keras"
+    return Kind.MODEL if is_keras_archive else kind or kind_of_name(path)

@@ -1,0 +1,48 @@
+"""Ctrl-C, and the other requests to stop, which are made to act as it does."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
+
+Handler = Callable[[int, FrameType | None], object]
+OTHER_STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")  # `kill`, a closed terminal, and Ctrl-Break on Windows
+
+
+@contextmanager
+def _handled(numbers: Iterable[int], handler: Handler) -> Iterator[None]:
+    on_main_thread = threading.current_thread() is threading.main_thread()  # no other may set a handler
+    earlier = {number: signal.signal(number, handler) for number in numbers if on_main_thread}
+    try:
+        yield
+    finally:
+        for number, restored in earlier.items():
+            signal.signal(number, restored)
+
+
+def stop_signals_as_ctrl_c() -> AbstractContextManager[None]:
+    """A signal that the process was told to ignore, as by `nohup`, stays ignored."""
+
+    def as_ctrl_c(_number: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)
+        if not callable(handler):
+            raise KeyboardInterrupt
+        handler(signal.SIGINT, frame)
+
+    numbers = [getattr(signal, name) for name in OTHER_STOP_SIGNALS if hasattr(signal, name)]
+    return _handled([number for number in numbers if signal.getsignal(number) == signal.SIG_DFL], as_ctrl_c)
+
+
+@contextmanager
+def deferred_ctrl_c() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets the event, so that work can stop at a tidy point. A second one interrupts."""
+    asked = threading.Event()
+
+    def note(_number: int, _frame: FrameType | None) -> None:
+        if asked.is_set():
+            raise KeyboardInterrupt
+        asked.set()
+
+    with _handled([signal.SIGINT], note):
+        yield asked
