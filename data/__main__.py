@@ -1,11 +1,16 @@
 """Say what recordings hold, what is wrong with them, and what to record next."""
 
+import json
 from pathlib import Path
 
 from lapwise.command import Arguments, command, new_parser, report_path, say
 from lapwise.files import prepare_output
 
 PROBLEMS_SHOWN = 20
+
+
+def _print_facts(title: str, facts: list[tuple[str, str]]) -> None:
+    print(title, *(f"  {name:<14} {value}" for name, value in facts), "", sep="\n")
 
 
 @command
@@ -21,36 +26,45 @@ def main(argv: Arguments) -> None:
         "--export", type=Path, metavar="FILE.csv", help="write the good rows as Udacity's sample has them"
     )
     parser.add_argument("--all-problems", action="store_true", help=f"list more than the first {PROBLEMS_SHOWN}")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
     args = parser.parse_args(argv)
 
     from data.log import read_recordings
+    from data.motion_check import check_motion
     from data.overview import export, write_report
-    from data.summary import advice, summarise
+    from data.summary import advice, problems, summarise
 
     recordings = read_recordings(args.logs)
     for path in filter(None, (args.report, args.export)):
-        prepare_output(path)
+        prepare_output(path, [recording.source for recording in recordings])
+    motions = [check_motion(recording) for recording in recordings]
+    to_record, whole = advice(recordings, motions), summarise(recordings)
 
-    groups = [(str(recording.source), [recording]) for recording in recordings]
-    for title, group in [*groups, ("Together", recordings)] if len(recordings) > 1 else groups:
-        print(title)
-        for name, value in summarise(group).facts():
-            print(f"  {name:<14} {value}")
-        problems = group[0].problems if len(group) == 1 else []
-        shown = problems if args.all_problems else problems[:PROBLEMS_SHOWN]
-        for problem in shown:
-            print(f"  {'Left out':<14} {problem}")
-        if len(problems) > len(shown):
-            print(f"  {'':<14} and {len(problems) - len(shown):,} more, which --all-problems lists")
-        print()
-    print("What to record next")
-    for sentence in advice(recordings):
-        print(f"  - {sentence}")
+    if args.json:
+        found = [
+            f"{recording.source}: {problem}" if len(recordings) > 1 else problem
+            for recording, motion in zip(recordings, motions, strict=True)
+            for problem in problems(recording, motion)
+        ]
+        figures = {"rows": whole.rows, "km": round(whole.km, 3), "steered_by": whole.device}
+        print(json.dumps(figures | {"problems": found, "advice": to_record}))
+    else:
+        for recording, motion in zip(recordings, motions, strict=True):
+            shown = recording.problems if args.all_problems else recording.problems[:PROBLEMS_SHOWN]
+            rows = summarise([recording]).facts() + [("Left out", str(problem)) for problem in shown]
+            if len(recording.problems) > len(shown):
+                rows.append(("", f"and {len(recording.problems) - len(shown):,} more, which --all-problems lists"))
+            if motion.steering_problem:
+                rows.append(("Problem", motion.steering_problem))
+            _print_facts(str(recording.source), rows)
+        if len(recordings) > 1:
+            _print_facts("Together", whole.facts())
+        print("What to record next", *(f"  - {sentence}" for sentence in to_record), sep="\n")
 
-    for path, write in ((args.export, export), (args.report, write_report)):
-        if path:
-            write(recordings, path)
-            say(f"Wrote {path}.")
+    if args.export:
+        say(f"Wrote {export(recordings, args.export)}.")
+    if args.report:
+        say(f"Wrote {write_report(recordings, args.report)}.")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 WHEELBASE_M = 2.7  # fitted: dead reckoning with it closes a lap of the lake
 LOCK_DEG = 25.0
+CONSTANT_STEERING_SD = 0.002  # steering that varies less than this, 0.05 degrees, is as good as constant
 HALF_TRACK_M = 1.0  # from the car's middle to a wheel
 TOP_SPEED_MPH = 30.0
 BRAKE_ABOVE_MPH = 5.0  # at or below this speed a negative throttle reverses

@@ -7,11 +7,14 @@ import numpy as np
 
 from data.camera import Floats
 from data.car import METRES_PER_SECOND_PER_MPH
+from data.log import notes
+from data.motion_check import MotionCheck, check_motion
 from data.recording import Recording
 
 LAKE_LAP_KM = 1.137
-ENOUGH_LAPS = 3
-KEY_STEP = 0.05  # what a steering key adds in each physics step
+ENOUGH_LAPS = 2
+KEY_RAMP = 0.04  # a held key changes the steering by more than this from row to row
+FEWEST_STEERED_ROWS = 10
 SHARP_STEERING = 0.25
 STANDING_MPH = 1.0
 SHORT_STRETCH_S = 2.0
@@ -65,6 +68,7 @@ def summarise(recordings: Sequence[Recording]) -> Summary:
     steering = np.concatenate([recording.steering for recording in recordings])
     speed_mph = np.concatenate([recording.speed_mph for recording in recordings])
     steps_s = np.concatenate([step_s(recording) for recording in recordings])
+    devices = {_device(recording) for recording in recordings}
     short = sum(
         len(stretch)
         for recording in recordings
@@ -86,27 +90,38 @@ def summarise(recordings: Sequence[Recording]) -> Summary:
         side_share=float(np.mean([None not in images for recording in recordings for images in recording.images])),
         untimed_share=float(np.isnan(np.concatenate([recording.time_s for recording in recordings])).mean()),
         short_share=short / len(steering),
-        device=" and ".join(sorted({_device(recording) for recording in recordings})),
+        device=devices.pop() if len(devices) == 1 else "unknown",
     )
 
 
 def _device(recording: Recording) -> str:
-    """Keys move the steering in whole steps; a mouse lands on one only by chance. Full lock tells nothing."""
+    """While a key is down the steering never rests; it ramps up from zero, and returns there. A mouse glides."""
     if recording.source.is_dir() or recording.source.match("run_????_??_??_*"):
-        return "a model"
-    steps = recording.steering[(recording.steering != 0) & (np.abs(recording.steering) < 1)] / KEY_STEP
-    if not len(steps):
+        return "unknown"  # a model drove
+    steering = recording.steering
+    partly = (steering != 0) & (np.abs(steering) < 1)  # full lock tells nothing
+    changes = np.abs(np.diff(steering))[partly[1:] | partly[:-1]]
+    if len(changes) < FEWEST_STEERED_ROWS:
         return "unknown"
-    return "keyboard" if np.mean(np.abs(steps - steps.round()) < 1e-3) > 0.25 else "mouse or joystick"
+    if np.mean(changes < KEY_RAMP) > 0.3:
+        return "mouse"
+    return "keyboard" if np.mean(steering == 0) > 0.1 else "unknown"
 
 
-def advice(recordings: Sequence[Recording]) -> list[str]:
+def problems(recording: Recording, motion: MotionCheck) -> list[str]:
+    """What is wrong with a recording: one sentence for each cause."""
+    return [*filter(None, [motion.steering_problem]), *(f"{note[0].upper()}{note[1:]}." for note in notes(recording))]
+
+
+def advice(recordings: Sequence[Recording], motions: Sequence[MotionCheck] = ()) -> list[str]:
     """What to record next, most useful first. There is always at least one sentence."""
+    motions = motions or [check_motion(recording) for recording in recordings]
+    if any(motion.steering_problem for motion in motions):
+        return ["The logged steering disagrees with the pictures. Find the original log, or record again."]
     held = summarise(recordings)
-    more, fewer = ("left", "right") if held.left_share > held.right_share else ("right", "left")
     checks = [
         (
-            held.untimed_share < 0.5 and held.km < 0.9 * ENOUGH_LAPS * LAKE_LAP_KM,
+            held.untimed_share < 0.5 and held.km < 0.95 * ENOUGH_LAPS * LAKE_LAP_KM,
             f"Record more: this is {held.km:.1f} km, and {ENOUGH_LAPS} laps of the lake are "
             f"{ENOUGH_LAPS * LAKE_LAP_KM:.1f} km.",
         ),
@@ -115,20 +130,11 @@ def advice(recordings: Sequence[Recording]) -> list[str]:
             "Add a recording as the simulator saved it: with no times in the names, the car's path is unknown.",
         ),
         (
-            max(held.left_share, held.right_share) > 2 * min(held.left_share, held.right_share),
-            f"Record a lap the other way round: {more} turns outnumber {fewer} turns by more than two to one.",
+            all(motion.checked and not motion.has_sharp_turns for motion in motions),
+            "Record whole laps: this shows no sharp bend.",
         ),
-        (
-            "keyboard" in held.device or held.zero_share > 0.7,
-            f"Steer with the mouse for smoother labels: {held.zero_share:.0%} of the steering is exactly zero.",
-        ),
-        (held.sharp_share < 0.02, "Record the sharp bends a few more times: under 2% of the rows steer hard."),
         (held.side_share < 0.5, "Record with all three cameras: the side views teach the way back to the middle."),
         (held.short_share > 0.3, f"Record longer runs: {held.short_share:.0%} of the rows are in very short clips."),
-        (
-            held.standing_share > 0.15,
-            f"Start recording once moving: the car stands in {held.standing_share:.0%} of rows.",
-        ),
     ]
     wanted = [sentence for applies, sentence in checks if applies]
     return wanted or ["Nothing is lacking. Train on this, then record again wherever the score shows a departure."]

@@ -4,7 +4,6 @@ import argparse
 import json
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,48 +13,15 @@ from lapwise.command import Arguments, between, command, new_parser, report_path
 from lapwise.errors import InputError, explain
 from models.options import add_model_options, open_steering
 from sim.options import TRACKS, add_world_options, open_simulation, open_world
-from sim.score import Score, total
 
 if TYPE_CHECKING:
+    from drive.score_result import Result
     from models.pilot import Steer
 
 SCORING_SPEED_MPH = 20.0
 BUNDLED, BASELINE = "bundled pilot", "always straight"
-HEADINGS = ("model", "km", "departures", "mean offset", "max offset", "steering change", "autonomy", "departed on")
 
-Trial = Callable[[str, "Steer"], dict[str, Score]]  # a driver's name and steering, to its score on each track
-
-
-@dataclass(frozen=True)
-class Result:
-    model: str
-    tracks: dict[str, Score] = field(default_factory=dict)
-    error: str | None = None
-
-    @property
-    def score(self) -> Score:
-        return total(self.tracks.values())
-
-    def as_json(self) -> dict[str, object]:
-        if self.error:
-            return {"model": self.model, "error": self.error}
-        tracks = {name: score.as_json() for name, score in self.tracks.items()}
-        return {"model": self.model, **self.score.as_json(), "tracks": tracks}
-
-    def cells(self) -> tuple[str, ...]:
-        if self.error:
-            return (self.model, *"-" * (len(HEADINGS) - 2), "not scored: see the error above")
-        score = self.score
-        return (
-            self.model,
-            f"{score.km:.2f}",
-            str(score.departures),
-            f"{score.mean_offset_m:.2f} m",
-            f"{score.max_offset_m:.2f} m",
-            f"{score.steering_change:.4f}",
-            f"{score.autonomy_percent:.0f}%",
-            ", ".join(f"{name} ({part.departures})" for name, part in self.tracks.items() if part.departures),
-        )
+Trial = Callable[[str, "Steer"], "Result"]  # given a driver's name and steering
 
 
 def parse(argv: Arguments) -> argparse.Namespace:
@@ -87,8 +53,8 @@ def parse(argv: Arguments) -> argparse.Namespace:
     add_world_options(parser, several_tracks=True)
     add_model_options(parser)
     args = parser.parse_intermixed_args(argv)
-    if args.log and (args.speed or args.track or args.look or args.reverse or args.laps != 1):
-        parser.error("a replay follows the recorded road at the recorded speed, so --log takes no track or --speed")
+    if args.log and (args.speed or args.track or args.look or args.reverse or args.laps != 1 or args.seed):
+        parser.error("a replay keeps to the recorded road and speed, so --log takes no track, --seed or --speed")
     if not args.log and (args.report or args.record or args.pitch):
         parser.error("--report, --record and --pitch need --log")
     if chosen_layers(args) and not args.record:
@@ -98,35 +64,41 @@ def parse(argv: Arguments) -> argparse.Namespace:
 
 def simulated_trial(args: argparse.Namespace) -> Trial:
     """Laps of the built-in simulator. Every driver meets the same worlds."""
+    from drive.score_result import Result
     from lapwise.progress import progress
-    from models.pilot import Pilot
+    from models.pilot import Pilot, always_straight
+    from sim.reliability import WatchedSteering, output_fault
     from sim.simulation import drive_offline
 
     worlds = {track: open_world(track, args.look, args.seed, args.reverse) for track in args.track or TRACKS}
 
-    def trial(name: str, steer: "Steer") -> dict[str, Score]:
+    def trial(name: str, steer: "Steer") -> Result:
+        watched = WatchedSteering(steer)
+        driver = steer if steer is always_straight else watched
         simulations = {track: open_simulation(args, world) for track, world in worlds.items()}
         with progress(name, sum(simulation.goal_m for simulation in simulations.values())) as advance:
-            return {
-                track: drive_offline(simulation, Pilot(steer, args.speed or SCORING_SPEED_MPH), advance)
+            scores = {
+                track: drive_offline(simulation, Pilot(driver, args.speed or SCORING_SPEED_MPH), advance)
                 for track, simulation in simulations.items()
             }
+        return Result(name, scores, output_fault=output_fault(watched.outputs))
 
     return trial
 
 
-def score_models(args: argparse.Namespace, trial: Trial) -> Iterator[Result]:
+def score_models(args: argparse.Namespace, trial: Trial) -> Iterator["Result"]:
     """One result for each model, in the order given. A broken one gives its error, and the rest go on."""
+    from drive.score_result import Result
     from models.reader.files import find_models
 
-    def failed(name: str, error: Exception) -> Result:
+    def failed(name: str, error: Exception) -> "Result":
         reason = explain(error)
         say(f"error: {reason}" if Path(name).name in reason else f"error: {name}: {reason}")
         return Result(name, error=reason)
 
-    def scored(name: str, path: Path | None) -> Result:
+    def scored(name: str, path: Path | None) -> "Result":
         try:
-            return Result(name, trial(name, open_steering(path, args)))
+            return trial(name, open_steering(path, args))
         except (InputError, OSError, ValueError) as error:  # the pilot raises ValueError for steering such as NaN
             return failed(name, error)
 
@@ -142,18 +114,10 @@ def score_models(args: argparse.Namespace, trial: Trial) -> Iterator[Result]:
             yield from (scored(given if path == Path(given) else str(path), path) for path in paths)
 
 
-def table(results: list[Result]) -> str:
-    rows = [HEADINGS, *(result.cells() for result in results)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), remark]).rstrip()
-        for name, *numbers, remark in rows
-    )
-
-
 @command
 def main(argv: Arguments) -> int:
     args = parse(argv)
+    from drive.score_result import table
     from models.pilot import always_straight
 
     replays = None
@@ -163,12 +127,9 @@ def main(argv: Arguments) -> int:
         replays = ReplayTrial(args)
     with replays or nullcontext(simulated_trial(args)) as trial:
         models = list(score_models(args, trial))
-        results = [*models, Result(BASELINE, trial(BASELINE, always_straight))]
-        if args.json:
-            print(json.dumps([result.as_json() | (replays.facts if replays else {}) for result in results], indent=2))
-        else:
-            print(table(results), *(replays.caveats if replays else ()), sep="\n")
-    return int(any(model.error or (args.fail_on_departure and model.score.departures) for model in models))
+        results = [*models, trial(BASELINE, always_straight)]
+        print(json.dumps([result.as_json() for result in results], indent=2) if args.json else table(results))
+    return int(any(model.error or (args.fail_on_departure and not model.kept_its_lane) for model in models))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from data.camera import Floats
+from data.car import CONSTANT_STEERING_SD
+from data.motion_check import check_motion
 from data.recording import Recording
 from lapwise.errors import InputError
 from lapwise.progress import progress
@@ -41,12 +44,16 @@ class _Trial:
         self.steering = np.array([recording.steering[row] for recording, row in chosen])
         self._results: dict[Recipe, tuple[float, float]] = {}
 
+    def _steered(self, recipe: Recipe) -> Floats:
+        return np.array([self.network(recipe.prepare(frame, self.layout)).flat[0] for frame in self.frames], float)
+
+    def spread(self, recipe: Recipe) -> float:
+        return float(self._steered(recipe).std())
+
     def result(self, recipe: Recipe) -> tuple[float, float]:
         """The merit and the correlation. Correlation alone cannot see a wrong scale, which shows in the size."""
         if recipe not in self._results:
-            steered = np.array(
-                [self.network(recipe.prepare(frame, self.layout)).flat[0] for frame in self.frames], float
-            )
+            steered = self._steered(recipe)
             if not np.isfinite(steered).all() or steered.std() < 1e-9 or not self.steering.std():
                 return -math.inf, 0.0
             correlation = float(np.corrcoef(steered, self.steering)[0, 1])
@@ -67,6 +74,9 @@ def find_recipe(
     """The best recipe and its correlation. Few frames sift the colours and scales; more settle the details."""
     rows = [(recording, row) for recording in recordings for row in range(len(recording))]
     by_steering = sorted(rows, key=lambda pair: pair[0].steering[pair[1]])
+    for recording in recordings:
+        if problem := check_motion(recording).steering_problem:
+            raise InputError(f"{recording.source}: {problem}")
     if len(rows) < MIN_ROWS or len({recording.steering[row] for recording, row in rows}) < 2:
         raise InputError(f"--match needs a recording of at least {MIN_ROWS} rows, with some bends. A lap is best.")
     colours = [name for name, (_, channel) in COLOURS.items() if (channel is None) == (layout.channels == 3)]
@@ -96,6 +106,10 @@ def find_recipe(
         best = trial.best([best, replace(best, blur=3), replace(best, resize="area")])
         advance(len(kinds))
     correlation = trial.result(best)[1]
+    if trial.spread(best) < CONSTANT_STEERING_SD:
+        raise InputError(
+            f"{compiled.files.path} steers the same on every frame, whatever the preprocessing. Train it again."
+        )
     # The best of many candidates correlates by chance with a short recording.
     if correlation < max(MIN_CORRELATION, 3.5 / math.sqrt(len(trial.frames))):
         raise InputError(

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from data.camera import Floats
 from models.pilot import Steer, always_straight
+from sim.reliability import side_response, steers_back
 from sim.replay import Trace
-from sim.route import Leg, rows_with_sides
 from sim.score import total
 
 if TYPE_CHECKING:  # matplotlib is slow to import
@@ -17,7 +16,6 @@ if TYPE_CHECKING:  # matplotlib is slow to import
 DEPARTURES_SHOWN = 20
 LEAD_UP_M = (16.0, 8.0, 0.0)
 STEERING_SHOWN_M = 1500.0
-SIDE_ROWS = 60
 MAP_GAP_M = 25.0
 WORST_COLOUR_M = 2.0
 
@@ -26,21 +24,6 @@ class Driver(NamedTuple):
     name: str
     steer: Steer
     traces: list[Trace]
-
-
-def side_response(steer: Steer, legs: Sequence[Leg]) -> Floats:
-    """How much more right than on the centre frame a model steers on untouched (left, right) frames: (n, 2).
-
-    A network can learn the redrawing's artefacts; these frames have none.
-    """
-    chosen = rows_with_sides(legs, SIDE_ROWS)
-    steering = np.array([[steer(recording.frame(row, camera)) for camera in range(3)] for recording, row in chosen])
-    return np.asarray(steering[:, 1:] - steering[:, :1]) if chosen else np.zeros((0, 2))
-
-
-def steers_back(response: Floats) -> float:
-    """The share of side frames on which the model turns towards the centre camera's place."""
-    return float(np.mean(response * (1, -1) > 0))
 
 
 def _map(report: "Report", driver: Driver) -> None:

@@ -1,7 +1,7 @@
 """Where a recorded car went, by dead reckoning, and where the lane's middle lay beside it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.camera import Floats
-from data.car import HALF_TRACK_M, METRES_PER_SECOND_PER_MPH, Pose, curvature_of
+from data.car import HALF_TRACK_M, Pose
+from data.odometry import forward_runs, logged_steps
 from data.recording import Recording
 
 STANDSTILL_MPH = 0.5
-REVERSE_STARTS_BELOW_MPH = 1.5
 SHORTEST_LEG_M = 3.0
 USUAL_LANE_WIDTH_M = 7.0  # the lake's; it stands in where no lane is seen
 LINE_WIDTH_M = 0.15  # the lane finder measures between the painted lines, and a lane includes them
@@ -21,6 +21,7 @@ LEAST_ROOM_M = 0.6  # however narrow the lane looks, a smaller offset is within 
 GRID_M = 0.5
 RUN_ON_M = 20.0
 MIDDLE_SMOOTHING_M = 2.0
+BEND_RAD, BEND_M = math.radians(28), 20.0  # a sharp bend turns the road this far within this distance
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Leg:
         half_width_m = self.width_m / 2 + LINE_WIDTH_M
         return np.clip(half_width_m - HALF_TRACK_M, LEAST_ROOM_M, USUAL_LANE_WIDTH_M / 2 - HALF_TRACK_M)
 
-    def part(self, span: slice) -> "Leg":
+    def part(self, span: slice | NDArray[np.intp]) -> "Leg":
         arrays = (self.rows, self.poses, self.distance_m, self.middle_m, self.width_m, self.known)
         return Leg(self.recording, *(array[span] for array in arrays))  # type: ignore[arg-type]
 
@@ -96,48 +97,39 @@ def smooth(values: NDArray[Any], sigma: float) -> NDArray[Any]:
     return np.convolve(np.pad(values, reach, mode="edge"), kernel / kernel.sum(), "valid")
 
 
-def reversing(recording: Recording) -> NDArray[np.bool_]:
-    """Speed has no sign. A car is reversing from when it gathers speed on the brake until it does on the throttle."""
-    backwards = np.zeros(len(recording), bool)
-    speed_mph, throttle, brake = recording.speed_mph, recording.throttle, recording.brake
-    for stretch in recording.stretches:
-        state = False
-        for row in stretch[1:]:
-            if speed_mph[row] > speed_mph[row - 1] + 0.01:
-                if throttle[row - 1] > 0 and throttle[row] > 0:
-                    state = False
-                elif brake[row - 1] > 0 and brake[row] > 0 and speed_mph[row - 1] < REVERSE_STARTS_BELOW_MPH:
-                    state = True
-            backwards[row] = state
-    return backwards
-
-
-def _forward_runs(recording: Recording) -> Iterator[NDArray[np.intp]]:
-    backwards = reversing(recording)
-    for stretch in recording.stretches:
-        if len(stretch) > 2:
-            rows = np.arange(stretch.start, stretch.stop)
-            runs = np.split(rows, np.flatnonzero(np.diff(backwards[rows])) + 1)
-            yield from (run for run in runs if len(run) > 2 and not backwards[run[0]])
-
-
 def find_legs(recording: Recording) -> list[Leg]:
     """The recording's forward drives, with the lane's middle not yet known."""
     legs = []
-    for rows in _forward_runs(recording):
-        speed_mph = recording.speed_mph[rows]
-        step_m = np.diff(recording.time_s[rows]) * (speed_mph[1:] + speed_mph[:-1]) / 2 * METRES_PER_SECOND_PER_MPH
-        # The steering logged with one row turns the car on its way to the next.
-        turn_rad = -step_m * [curvature_of(steering) for steering in recording.steering[rows[:-1]]]
+    for rows in forward_runs(recording):
+        step_m, turn_rad = logged_steps(recording, rows)
         heading_rad = np.cumsum([0.0, *turn_rad])
         points = np.cumsum([0.0, *step_m * np.exp(1j * (heading_rad[1:] - turn_rad / 2))])
         poses, distance_m = np.column_stack([points.real, points.imag, heading_rad]), np.cumsum([0.0, *step_m])
-        moving = speed_mph > STANDSTILL_MPH
+        moving = recording.speed_mph[rows] > STANDSTILL_MPH
         count = int(moving.sum())
         if count > 2 and np.ptp(distance_m[moving]) >= SHORTEST_LEG_M:
             lane = np.zeros(count), np.full(count, USUAL_LANE_WIDTH_M), np.zeros(count, bool)
             legs.append(Leg(recording, rows[moving], poses[moving], distance_m[moving], *lane))
     return legs
+
+
+def sharp_bends_m(leg: Leg) -> list[float]:
+    """How far along the leg each sharp bend of the road is at its sharpest. The driver's own weaving is not a bend."""
+    along_m = np.arange(leg.distance_m[0] + BEND_M / 2, leg.distance_m[-1] - BEND_M / 2)
+    line = MiddleLine(leg)
+    turn_rad = np.abs(line.heading_rad(along_m + BEND_M / 2) - line.heading_rad(along_m - BEND_M / 2))
+    bends = runs_of(turn_rad > 0.7 * BEND_RAD)
+    return [float(along_m[bend][turn_rad[bend].argmax()]) for bend in bends if turn_rad[bend].max() > BEND_RAD]
+
+
+def count_bends(legs: Sequence[Leg]) -> int:
+    return sum(len(sharp_bends_m(leg)) for leg in legs)
+
+
+def runs_of(flags: NDArray[np.bool_]) -> list[slice]:
+    """Each unbroken run of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    return [slice(start, stop) for start, stop in edges.tolist()]
 
 
 def rows_with_sides(legs: Sequence[Leg], about: int) -> list[tuple[Recording, int]]:

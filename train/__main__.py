@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from lapwise.command import Arguments, between, command, new_parser, report_path
-from models.options import add_model_options
+from models.options import RECIPE_OPTIONS, add_model_options
 from train.recipes import DEFAULT, RECIPES, Recipe
 
 
@@ -39,8 +39,11 @@ def main(argv: Arguments) -> int:
     )
     add("--batch-size", type=between(1, 4096), metavar="N", help=f"(default: {DEFAULT.batch_size})")
     add("--learning-rate", type=between(0.0, 1e6), metavar="N", help="(default: the recipe's)")
+    add("--json", action="store_true", help="print the verdict as one JSON object, and nothing else")
     add_model_options(parser)
     args = parser.parse_args(argv)
+    if not args.start and (given := [name for name in ("match", *RECIPE_OPTIONS) if getattr(args, name) is not None]):
+        parser.error(f"--{given[0]} describes the preprocessing of an existing model, so it needs --from")
     args.out = args.out.with_suffix(args.out.suffix or ".h5") if args.out.name and not args.out.is_dir() else args.out
     if args.out.suffix not in (".h5", ".keras"):
         parser.error(f"--out {args.out} must end in .h5 or .keras")
@@ -49,8 +52,8 @@ def main(argv: Arguments) -> int:
         parser.error(f"--views is for the default recipe; {recipe.name} uses every frame")
     if args.start:
         recipe = replace(recipe, learning_rate=recipe.learning_rate / 3)
-    given = {field.name: getattr(args, field.name, None) for field in fields(Recipe) if field.name != "rows"}
-    recipe = replace(recipe, **{name: value for name, value in given.items() if value is not None})
+    chosen = {field.name: getattr(args, field.name, None) for field in fields(Recipe) if field.name != "rows"}
+    recipe = replace(recipe, **{name: value for name, value in chosen.items() if value is not None})
 
     from train.run import run
 

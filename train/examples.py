@@ -3,22 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from data.camera import Floats
 from data.car import HALF_TRACK_M, Pose, pursue
+from data.odometry import reversing
 from data.recording import Recording
-from sim.route import Leg, MiddleLine, reversing
+from sim.route import Leg, MiddleLine, runs_of, sharp_bends_m
 
 # Looking further steers more calmly, and more as people do, but cuts bends; so it goes by the room in the lane.
 LOOK_AHEAD_PER_ROOM = 3.8
 LOOK_AHEAD_RANGE_M = (4.5, 9.4)
 # The camera rides ahead of the rear axle, which damps a swerve by itself, so heading needs less than pursuit's weight.
 HEADING_WEIGHT = 0.7
-ROWS_PER_HELD_OUT_BLOCK = 80
-MOST_HELD_OUT_BLOCKS = 12
+HELD_OUT_BLOCK_M = 45.0
+MOST_HELD_OUT_BLOCKS = 16
+MOST_BENDS_HELD_OUT = 0.4
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 GUARD_ROWS = 3  # neighbours of held-out rows are near copies of them, so nobody gets these
 
 
@@ -67,32 +72,49 @@ def _examples(recording: Recording, legs: list[Leg], every_row: bool) -> list[Ex
     return [examples[row] for row in sorted(examples)]
 
 
-def _held_out(count: int, share: float) -> NDArray[np.bool_]:
-    """Evenly spread blocks. They do not depend on the seed, so runs can be compared."""
-    blocks = min(max(round(count * share / ROWS_PER_HELD_OUT_BLOCK), 1), MOST_HELD_OUT_BLOCKS)
-    size = math.ceil(count * share / blocks)
-    held = np.zeros(count, bool)
-    for block in range(blocks):
-        start = round((block + 0.7) * count / blocks - size * 0.7)
-        held[start : start + size] = True
-    return held
+def _held_out(road_m: Floats, bends_m: Floats, share: float) -> NDArray[np.bool_]:
+    """Blocks of road, some of them on sharp bends. They do not depend on the seed, so runs can be compared."""
+    blocks = min(max(round(road_m[-1] * share / HELD_OUT_BLOCK_M), 1), MOST_HELD_OUT_BLOCKS)
+    block_m = road_m[-1] * share / blocks
+    # Even spacing could hold out the same place on every lap. Steps of the golden ratio never repeat.
+    places_m = (np.arange(1, 100 * blocks) * GOLDEN_RATIO % 1) * (road_m[-1] - block_m) + block_m / 2
+    wanted_bends = min(int(len(bends_m) * MOST_BENDS_HELD_OUT), blocks // 2 + 1)
+    middles_m: list[float] = []
+    for place_m in places_m:
+        nearest_m = bends_m[np.abs(bends_m - place_m).argmin()] if len(bends_m) else math.inf
+        if len(middles_m) < wanted_bends:
+            place_m = nearest_m
+        elif abs(nearest_m - place_m) < block_m / 2 and len(bends_m) <= blocks / MOST_BENDS_HELD_OUT:
+            continue  # the other bends are needed for training
+        if len(middles_m) < blocks and all(abs(place_m - other_m) > block_m for other_m in middles_m):
+            middles_m.append(place_m)
+    return np.asarray((np.abs(road_m[:, None] - middles_m) <= block_m / 2).any(axis=1))
+
+
+def _split_one(recording: Recording, legs: list[Leg], share: float, every_row: bool) -> Split:
+    examples = _examples(recording, legs, every_row)
+    if not examples:
+        return Split([], [], [])
+    rows = np.array([example.row for example in examples])
+    road_m = np.cumsum([example.step_m for example in examples])
+    bend_rows = [row for leg in legs for row in np.interp(sharp_bends_m(leg), leg.distance_m, leg.rows)]
+    held = _held_out(road_m, np.interp(bend_rows, rows, road_m), share)
+    guard = min(GUARD_ROWS, len(examples) // 50)
+    near = np.convolve(held, np.ones(2 * guard + 1), "same") > 0
+    held_out = [
+        leg.part(run) for leg in legs for run in runs_of(np.isin(leg.rows, rows[held])) if run.stop - run.start > 2
+    ]
+    return Split(list(compress(examples, ~near)), list(compress(examples, held)), held_out)
 
 
 def split(recordings: Sequence[Recording], legs: Sequence[Leg], share: float, every_row: bool) -> Split:
-    """`every_row` keeps standstill too, as the classic recipes do."""
-    examples = [
-        example
+    """Each recording holds out its own share. `every_row` keeps standstill too, as the classic recipes do."""
+    parts = [
+        _split_one(recording, [leg for leg in legs if leg.recording is recording], share, every_row)
         for recording in recordings
-        for example in _examples(recording, [leg for leg in legs if leg.recording is recording], every_row)
     ]
-    held = _held_out(len(examples), share)
-    guard = min(GUARD_ROWS, len(examples) // 50)
-    near = np.convolve(held, np.ones(2 * guard + 1), "same") > 0
-    validation = [example for example, chosen in zip(examples, held, strict=True) if chosen]
-    rows = {(id(example.recording), example.row) for example in validation}
-    held_out = []
-    for leg in legs:
-        inside = [(id(leg.recording), row) in rows for row in leg.rows.tolist()]
-        edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-        held_out += [leg.part(slice(start, stop)) for start, stop in edges if stop - start > 2]
-    return Split([example for example, taken in zip(examples, near, strict=True) if not taken], validation, held_out)
+    return Split(
+        [example for part in parts for example in part.training],
+        [example for part in parts for example in part.validation],
+        [leg for part in parts for leg in part.held_out],
+    )

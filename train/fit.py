@@ -39,6 +39,11 @@ class History:
     predictions: Floats = field(default_factory=lambda: np.zeros(0))
     interrupted: bool = False
 
+    @property
+    def kept_loss(self) -> float:
+        """The validation loss of the weights that were kept."""
+        return float(np.mean((self.predictions - self.labels) ** 2))
+
 
 def _prefetched(jobs: Iterable[Job], pool: ThreadPoolExecutor) -> Iterator[Batch]:
     """In order and a few ahead. A worker's error is raised here, as itself."""

@@ -1,19 +1,17 @@
 """The report of a training run."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from data.recording import Recording
-from data.summary import advice, summarise
+from data.summary import summarise
 from lapwise.report import Report
 from models.pilot import Steer, always_straight
 from sim.replay_report import Driver, add_replays
 from train.fit import History
-from train.recipes import Recipe
-from train.verdict import Verdict
+from train.verdict import Evaluation
 
 
 def write_report(
@@ -21,14 +19,15 @@ def write_report(
     name: str,
     steer: Steer,
     recordings: Sequence[Recording],
-    recipe: Recipe,
+    settings: Mapping[str, object],
     history: History,
-    verdict: Verdict,
-) -> None:
+    verdict: Evaluation,
+    advice: Sequence[str],
+) -> Path:
     report = Report(f"Training {name}")
     report.bullets(verdict.sentences())
     if verdict.traces:
-        report.heading("Closed-loop replay of the held-out stretches")
+        report.heading("Closed-loop replay of the held-out stretches, then of a lap")
         add_replays(
             report, [Driver(name, steer, verdict.traces), Driver("always straight", always_straight, verdict.baseline)]
         )
@@ -53,7 +52,7 @@ def write_report(
         for trace in verdict.traces
         for index in trace.departures
     ]
-    report.bullets([*places[:5], *advice(recordings)])
+    report.bullets([*places[:5], *advice])
     report.heading("Settings")
-    report.table(("", ""), [(name, value) for name, value in asdict(recipe).items() if value is not None])
-    report.save(path)
+    report.table(("", ""), [(name, value) for name, value in settings.items() if value is not None])
+    return report.save(path)

@@ -7,28 +7,39 @@ import platform
 import time
 from dataclasses import asdict, replace
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import cv2
 
 from data.log import read_recordings
 from data.recording import Recording
-from data.summary import summarise
+from data.summary import advice, summarise
 from lapwise import __version__
 from lapwise.command import INTERRUPTED_STATUS, say
 from lapwise.errors import InputError
 from lapwise.files import prepare_output
 from models.steering import load_steering
+from sim.reliability import check_log
 from sim.survey import survey
 from train.examples import Split, split
 from train.recipes import Recipe
-from train.verdict import judge
+from train.verdict import evaluate
 from train.views import Views, views_needed
 
 FEWEST_ROWS = 10
+NETWORK_SETTINGS = ("rows", "size", "reach", "activation", "dense", "dropout")
 
 
-def _settings(recipe: Recipe, recordings: list[Recording], rows: Split, backend: str) -> dict[str, Any]:
+def _as_trained(recipe: Recipe, start: Path | None, model: Any) -> dict[str, Any]:
+    """The recipe, without its description of NVIDIA's network if another one was trained."""
+    settings = asdict(recipe) | {"network": model.name, "parameters": model.count_params()}
+    if start:
+        settings |= dict.fromkeys(NETWORK_SETTINGS) | {"network": f"from {start.name}"}
+    return settings
+
+
+def _settings(recipe: dict[str, Any], recordings: list[Recording], rows: Split, backend: str) -> dict[str, Any]:
     """What the model's file says of its making. Folders are left out, since the file may be shared."""
 
     def held_out(recording: Recording) -> list[tuple[int, int]]:
@@ -39,7 +50,7 @@ def _settings(recipe: Recipe, recordings: list[Recording], rows: Split, backend:
     versions = {name: metadata.version(name) for name in ("keras", "numpy")}
     return {
         "format": 1,
-        "recipe": asdict(recipe),
+        "recipe": recipe,
         "data": asdict(summarise(recordings)),
         "logs": [{"name": log.source.name, "rows": len(log), "held_out_lines": held_out(log)} for log in recordings],
         "versions": {"lapwise": __version__, "python": platform.python_version(), "backend": backend, **versions},
@@ -55,10 +66,11 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     if args.start and not args.start.exists():
         raise InputError(f"There is no model at {args.start}.")
     for path in (args.out, report_path):
-        prepare_output(path)
+        prepare_output(path, [args.start, *(recording.source for recording in recordings)])
     say(f"Finding the lane along {count:,} rows.")
     cv2.setNumThreads(1)  # the pictures are small, and the cores are spoken for
-    legs = survey(recordings)
+    logs = [check_log(recording, survey([recording])) for recording in recordings]
+    legs = [leg for log in logs for leg in log.legs]
 
     from models.backend import keras
     from models.upgrade import save
@@ -78,15 +90,22 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
         history = fit(network, training, Views(rows.validation, recipe, window, VALIDATION_VIEWS), recipe)
     if history.interrupted:
         say("Stopped early. The best model so far is kept.")
-    result = {"views_seen": history.views[-1], "validation_loss": min(history.validation_loss)}
-    save(model, args.out, json.dumps(_settings(recipe, recordings, rows, keras.backend.backend()) | result))
+    trained = _as_trained(recipe, args.start, model)
+    result = {"views_seen": history.views[-1], "validation_loss": history.kept_loss}
+    settings = json.dumps(_settings(trained, recordings, rows, keras.backend.backend()) | result)
+    out = save(model, args.out, settings, companions=[args.out.with_suffix(".html")])
 
-    steer = load_steering(args.out)  # as `drive` will, which also leaves it compiled for a quick start
-    verdict = judge(steer, rows)
-    print(*verdict.sentences(), f"Wrote {args.out} in {time.perf_counter() - started_s:.0f} s.", sep="\n", flush=True)
+    steer = load_steering(out)  # as `drive` will, which also leaves it compiled for a quick start
+    evaluation = evaluate(steer, logs, rows)
+    tell = say if args.json else print
+    tell("\n".join([*evaluation.sentences(), f"Wrote {out} in {time.perf_counter() - started_s:.0f} s."]))
 
     from train.report import write_report
 
-    write_report(report_path, args.out.name, steer, recordings, recipe, history, verdict)
-    print(f"Wrote {report_path}. Next: python -m drive {args.out}")
+    to_record = advice(recordings, [log.motion for log in logs])
+    report_path = write_report(report_path, out.name, steer, recordings, trained, history, evaluation, to_record)
+    tell(f"Wrote {report_path}. Next: python -m drive {out}")
+    if args.json:
+        seconds = round(time.perf_counter() - started_s, 1)
+        print(json.dumps({"model": str(out), **asdict(evaluation.judgement), "seconds": seconds}))
     return INTERRUPTED_STATUS if history.interrupted else 0

@@ -67,7 +67,7 @@ def test_broken_submissions_do_not_stop_the_rest(drivers, tmp_path, capsys):
 def test_failing_on_departure_ignores_the_baseline(drivers, capsys, arguments, status):
     ending, printed = run(capsys, *arguments, "--fail-on-departure", *SHORT)
     assert ending == status
-    _, model, baseline = printed.out.splitlines()
+    *_, model, baseline = printed.out.splitlines()
     assert ("lake (" in model) == bool(status)
     assert "lake (" in baseline
 

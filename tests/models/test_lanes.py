@@ -148,7 +148,7 @@ def test_unity_masks(finder, shared, track, least):
     )
 
 
-def test_offsets_round_unitys_lake(finder, shared):
+def test_regression_guard_on_offsets_round_unitys_lake(finder, shared):
     """The traced reference is itself off by tenths of a metre, so the side cameras give the finer check."""
     recording = read_recording(shared / "data/lake-lap")
     rows = range(0, len(recording), 6)

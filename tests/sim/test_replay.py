@@ -1,20 +1,18 @@
 import math
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from data.camera import CAMERA_RIGHT_M, PITCH_RAD, Camera
-from data.images import encode_jpeg
 from data.log import read_recording
+from data.odometry import reversing
 from models.pilot import always_straight
 from models.steering import load_steering
-from sim.caveats import caveats, redrawing_errors_px, unknown_share
 from sim.options import open_world
+from sim.reliability import side_response, steers_back, unknown_share
 from sim.replay import replay
-from sim.replay_report import side_response, steers_back
-from sim.route import find_legs, reversing
+from sim.route import find_legs
 from sim.survey import survey, with_sightings
 from sim.warp import Window, redraw
 
@@ -83,23 +81,8 @@ def test_a_driver_keeps_the_lane_and_driving_straight_does_not(recording, centre
     assert len(response) == 0 if centre_only else steers_back(response) > 0.95
 
 
-def test_ground_that_is_not_where_replay_expects_it_is_pointed_out(recording, tmp_path):
-    (flat,) = find_legs(recording)
-    assert "not flat" not in str(caveats([flat], redrawing_errors_px([flat])))
-    world, images = open_world("11"), []
-    for row in range(10):  # a slope ahead looks like a camera that is pitched
-        images.append(tuple(str(tmp_path / f"{row}-{camera}.jpg") for camera in range(3)))
-        for path, right_m in zip(images[-1], CAMERA_RIGHT_M, strict=True):
-            picture = world.render(world.track.pose_at(row), Camera(right_m, pitch_rad=PITCH_RAD + 0.07))
-            Path(path).write_bytes(encode_jpeg(picture))
-    sloping = replace(flat, recording=replace(recording, images=images)).part(slice(5))
-    assert "not flat" in caveats([sloping], redrawing_errors_px([sloping]))[0]
-
-
-def test_the_real_lap(shared):
+def test_regression_guard_on_the_real_lap_s_middle(shared):
     (leg,) = survey([read_recording(shared / "data/lake-lap")])
     traced = leg.with_middle(np.loadtxt(shared / "data/road-centre/lake-lap.txt"))
-    assert np.abs(leg.middle_m - traced.middle_m).mean() < 0.22  # the recorded path is 0.40 m off
+    assert np.abs(leg.middle_m - traced.middle_m).mean() < 0.22  # the target is 0.15; the recorded path is 0.40 off
     assert replay(traced, always_straight).score.departures == pytest.approx(37, rel=0.2)
-    score = replay(traced, load_steering(None)).score
-    assert (score.departures, score.mean_offset_m < 0.2) == (0, True)

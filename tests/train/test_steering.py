@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 from dataclasses import replace
 
@@ -12,13 +13,17 @@ from data.log import read_recording
 from drive.__main__ import main as drive
 from models.backend import keras
 from models.load import load_compiled
+from models.runtime import BUNDLED
 from models.steering import load_steering
+from sim.replay import replay
 from sim.route import find_legs
+from sim.survey import survey
 from sim.warp import Window
 from train import views
 from train.__main__ import main
 from train.examples import Example, split
-from train.recipes import CLASSIC, DEFAULT, SIDES
+from train.fit import fit
+from train.recipes import CLASSIC, DEFAULT, RECIPES, SIDES
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +41,7 @@ def short_log(lap):
 @pytest.fixture(scope="module")
 def trained(lap, tmp_path_factory):
     path = tmp_path_factory.mktemp("trained") / "model.h5"
-    path.write_bytes(b"mine")
+    shutil.copy(BUNDLED / "pilot.h5", path)
     main(["--log", str(lap), "--out", str(path), "--views", "8000"])
     return path
 
@@ -44,6 +49,26 @@ def trained(lap, tmp_path_factory):
 def test_record_train_and_lap_an_unseen_track_over_the_socket(trained, capsys):
     drive([str(trained), "--sim", "--track", "pines", "--speed", "20"])
     assert "Finished: 0.55 km, 0 departures" in capsys.readouterr().out
+
+
+def test_a_model_that_has_seen_only_built_in_roads_replays_a_real_lap(trained, shared):
+    (leg,) = survey([read_recording(shared / "data/lake-lap")])
+    score = replay(leg.with_middle(np.loadtxt(shared / "data/road-centre/lake-lap.txt")), load_steering(trained)).score
+    assert score.departures == 0, score
+
+
+def test_the_stored_loss_is_that_of_the_kept_weights(short_log, tmp_path, monkeypatch):
+    def fit_that_keeps_later_weights(*arguments):
+        history = fit(*arguments)
+        history.validation_loss[0] = 1e-9
+        losses.append(np.mean((history.predictions - history.labels) ** 2))
+        return history
+
+    losses = []
+    monkeypatch.setattr("train.fit.fit", fit_that_keeps_later_weights)
+    main(["--log", short_log, "--views", "320", "--out", str(tmp_path / "m.h5")])
+    with h5py.File(tmp_path / "m.h5") as file:
+        assert [json.loads(file.attrs["lapwise"])["validation_loss"]] == losses
 
 
 def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recording):
@@ -54,8 +79,8 @@ def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recordi
     with h5py.File(trained) as file:
         settings = json.loads(file.attrs["lapwise"])
     assert (settings["recipe"]["views"], settings["data"]["rows"]) == (8000, len(recording))
-    assert trained.with_name("model.1.h5").read_bytes() == b"mine"
-    assert "Verdict: it kept its lane" in trained.with_suffix(".html").read_text(encoding="utf-8")
+    assert trained.with_name("model.1.h5").read_bytes() == (BUNDLED / "pilot.h5").read_bytes()
+    assert "Too few sharp bends" in trained.with_suffix(".html").read_text(encoding="utf-8")
 
 
 def test_fine_tuning_starts_from_the_model(trained, short_log, recording, tmp_path):
@@ -66,12 +91,19 @@ def test_fine_tuning_starts_from_the_model(trained, short_log, recording, tmp_pa
     assert json.loads(load_compiled(tmp_path / "tuned.keras").description.settings)["views_seen"] == 640
 
 
-@pytest.mark.parametrize(("name", "parameters"), [("classic", 2_712_951), ("sides", 252_219)])
-def test_the_presets(short_log, tmp_path, name, parameters):
-    main(
-        ["--log", short_log, "--recipe", name, "--epochs", "1", "--learning-rate", "3e-4", "--out", str(tmp_path / "m")]
-    )
+@pytest.mark.parametrize(("name", "parameters", "top"), [("classic", 2_712_951, 70), ("sides", 252_219, 75)])
+def test_the_presets_learn_their_side_correction(short_log, recording, tmp_path, name, parameters, top):
+    options = ["--recipe", name, "--epochs", "3", "--batch-size", "16", "--learning-rate", "3e-4"]
+    main(["--log", short_log, *options, "--out", str(tmp_path / "m")])
     assert keras.models.load_model(tmp_path / "m.h5").count_params() == parameters
+    steer, rows = load_steering(tmp_path / "m.h5"), range(100, 260, 5)
+    left, right = (np.array([steer(recording.frame(row, camera)) for row in rows]) for camera in (1, 2))
+    assert np.mean(left - right) / 2 == pytest.approx(RECIPES[name].correction, rel=0.35)
+    assert np.corrcoef(left + right, recording.steering[rows])[0, 1] > 0.7
+    frame = recording.frame(150)
+    covered = frame.copy()
+    covered[:top] = covered[135:] = 0
+    assert steer(covered) == steer(frame)
 
 
 @pytest.mark.parametrize(("rate", "words"), [("1000", "diverged"), ("0", "collapsed")])
