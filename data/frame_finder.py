@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from data.camera import HEIGHT, WIDTH
+from data.downloads import LfsPointer
 from data.log_text import Fault
 from data.recording import read_frame, time_in_name
 from lapwise.errors import InputError, explain
 
 MISSING = "the image was not found"
 UNREADABLE = f"the image is not a whole {WIDTH}x{HEIGHT} picture"
+NOT_PULLED = "the image is only a Git LFS pointer"
 
 SEARCH_DEPTH = 4
 MAX_SEARCHED_FOLDERS = 2000
@@ -116,6 +118,8 @@ def _is_there(path: str) -> bool:
             read_frame(path)
     except (FileNotFoundError, ValueError):  # the second is for a name that no file can have
         return False
+    except LfsPointer as error:
+        raise Fault(NOT_PULLED, Path(path).name) from error
     except (OSError, InputError) as error:
         raise Fault(UNREADABLE, explain(error).rstrip(".")) from error
     return True

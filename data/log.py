@@ -10,23 +10,20 @@ import numpy as np
 
 from data import log_text
 from data.camera import Floats
-from data.frame_finder import MISSING, UNREADABLE, FrameFinder, folders_below
+from data.frame_finder import MISSING, NOT_PULLED, UNREADABLE, FrameFinder
+from data.log_finder import HOW_TO_RECORD, MAX_LOG_BYTES, find_logs, runs_in
 from data.log_text import Fault, Row, parse_log
 from data.recording import Problem, Recording, time_in_name
+from data.table import read_text
 from lapwise.command import say
 from lapwise.errors import InputError
 
-MAX_LOG_BYTES = 500_000_000  # about a million and a half rows
 MAX_GAP_S = 0.5  # the simulator logs a row every 0.07 to 0.1 s
-LOG_SEARCH_DEPTH = 2
 LINES_SHOWN = 5
-HOW_TO_RECORD = (
-    "To record, choose Training Mode in the simulator, press R, pick a folder, drive, and press R again. "
-    "`python -m sim --help` shows how to record without Unity."
-)
 REMEDIES = {
     MISSING: "Looked in {home}, in the folders below it and where the log points. Put the IMG folder beside the log.",
     UNREADABLE: "Use the frames as the simulator saved them.",
+    NOT_PULLED: "Run `git lfs pull` to get the images themselves.",
     log_text.AMBIGUOUS: "Use the log as the simulator wrote it, or record again with decimal points in the system's "
     "number format.",
     log_text.STEERING_RANGE: "If the column holds degrees, divide it by 25.",
@@ -53,26 +50,9 @@ def read_recording(path: Path) -> Recording:
     return _read(first)
 
 
-def find_logs(path: Path) -> list[Path]:
-    """The log files, and folders recorded by `drive`, that a path stands for."""
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise InputError(f"There is no log or folder at {path}. {HOW_TO_RECORD}")
-    found: list[Path] = []
-    for folder in folders_below(path, LOG_SEARCH_DEPTH):
-        tables = _tables(folder)
-        found += [table for table in tables if table.name.lower() == "driving_log.csv"]
-        found += [folder] if _runs(folder) else []
-        if folder == path and (found or len(tables) == 1):
-            return found or tables
-    if not found and path.name.upper() == "IMG" and _tables(path.parent):
-        return find_logs(path.parent)
-    if not found and (tables := _tables(path)):
-        raise InputError(f"{path} has no driving_log.csv. Name the log itself, such as {tables[0]}.")
-    if not found:
-        raise InputError(f"There is no driving_log.csv in {path} or in the folders below it. {HOW_TO_RECORD}")
-    return found
+def log_files(source: Path) -> list[Path]:
+    """The tables behind a recording's `source`, which no output may displace."""
+    return runs_in(source) if source.is_dir() else [source]
 
 
 def notes(recording: Recording) -> list[str]:
@@ -85,14 +65,6 @@ def notes(recording: Recording) -> list[str]:
         lines = [line for line, images in zip(recording.lines, recording.images, strict=True) if None in images]
         said.append(f"a side image is missing or unreadable in {_rows(lines)}; the other cameras are used there")
     return said
-
-
-def _tables(folder: Path) -> list[Path]:
-    return sorted(table for table in folder.glob("*.[cC][sS][vV]") if table.is_file() and table.name[0] != ".")
-
-
-def _runs(folder: Path) -> list[Path]:
-    return [table for table in _tables(folder) if table.match("run_????_??_??_*")]
 
 
 def _by_reason(problems: Iterable[Problem]) -> list[list[Problem]]:
@@ -114,17 +86,8 @@ def _count(group: list[Problem]) -> str:
     return f"{_rows([problem.line for problem in group])}: {first.reason}" + f" ({first.detail})" * bool(first.detail)
 
 
-def _parse(file: Path) -> tuple[list[Row], list[Problem]]:
-    if file.stat().st_size > MAX_LOG_BYTES:
-        raise InputError(f"{file} is over the limit of {MAX_LOG_BYTES // 10**6} MB for a log. Split it.")
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text[:200]:
-        raise InputError(f"{file} is not UTF-8 text. Give driving_log.csv, or save the sheet as 'CSV UTF-8'.")
-    return parse_log(text)
-
-
 def _read(source: Path) -> Recording:
-    files = _runs(source) if source.is_dir() else [source]
+    files = log_files(source)
     finder = FrameFinder(files[0].parent)
     rows: list[Row] = []
     images: list[tuple[str, str | None, str | None]] = []
@@ -137,7 +100,7 @@ def _read(source: Path) -> Recording:
             return None
 
     for file in files:
-        parsed, faults = _parse(file)
+        parsed, faults = parse_log(read_text(file, MAX_LOG_BYTES))
         for row in sorted(parsed, key=lambda row: row.run):
             try:
                 images.append((finder.find(row.images[0]), side(row.images[1]), side(row.images[2])))

@@ -1,7 +1,7 @@
 """The text of a log as rows. Each line is read by itself, since the simulator appends to re-saved files."""
 
-import csv
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +9,21 @@ from typing import NamedTuple
 
 from data.images import PICTURE_SUFFIXES
 from data.recording import Problem
+from data.table import (
+    MAX_LINE_CHARACTERS,
+    PADDING,
+    SEPARATORS,
+    cell_number,
+    column_name,
+    find_column,
+    is_decoration,
+    is_picture,
+    split_cells,
+    split_lines,
+)
 
 MAX_SPEED_MPH = 100.0
 MAX_SPLIT_SPEED_MPH = 45.0  # half as much again as the car can do; it rules out wrong ways to rejoin numbers
-MAX_LINE_CHARACTERS = 100_000
 
 STEERING_RANGE = "steering is beyond -1 to 1"
 SPEED_RANGE = f"speed is outside 0 to {MAX_SPEED_MPH:.0f} mph"
@@ -24,22 +35,21 @@ NO_IMAGE = "no centre image is named"
 CUT = "the line is cut short"
 BAD_FRAME = "the frame was bad when it was driven"
 
-SUFFIXES = tuple(PICTURE_SUFFIXES)
-AFTER_IMAGE = re.compile(rf"\.(?i:{'|'.join(suffix[1:] for suffix in SUFFIXES)})\b[\"']* *([,;\t|])")
-PADDING = " \t\"'\xa0\ufeff"
+_ENDINGS = "|".join(suffix[1:] for suffix in sorted(PICTURE_SUFFIXES, key=lambda suffix: suffix != ".jpg"))
+AFTER_IMAGE = re.compile(rf"\.(?i:{_ENDINGS})\b[\"']* *([{SEPARATORS}])")
 BLANKS = ("", "nan", "none", "null", "na", "n/a")
+# In the simulator's order. An exact name is tried first, so that `speed` is preferred to `target_speed`.
 COLUMN_NAMES = {
-    "centre": "cent(er|re)",
-    "left": "left",
-    "right": "right",
-    "steering": "steer|angle",
-    "throttle": "throttle",
-    "brake": "brake|break|reverse",
-    "speed": "speed",
+    "centre": ("cent(er|re)", ".*cent(er|re).*"),
+    "left": ("left", ".*left.*"),
+    "right": ("right", ".*right.*"),
+    "steering": ("steer(ing)?(angle)?", "steer.*", ".*steer.*", ".*angle.*"),
+    "throttle": ("throttle", ".*throttle.*"),
+    "brake": ("brake", ".*(brake|break|reverse).*"),
+    "speed": ("speed(mph)?", ".*speed.*"),
 }
 WHOLE = re.compile(r"-?(0|[1-9]\d*)|-?[1-9][Ee][-+]\d+")
 SPLIT = re.compile(r"-?(0|[1-9]\d*)\.\d*[1-9]|-?[1-9]\.\d*[1-9][Ee][-+]\d+|-?\d+\.0")
-OTHER_CULTURES = str.maketrans({",": ".", "/": ".", "٫": ".", "−": "-", " ": None, "\u200e": None, "\u200f": None})
 
 Numbers = tuple[float, float, float, float]  # steering, throttle, brake, speed_mph
 
@@ -57,7 +67,7 @@ class Fault(Exception):
 
 def parse_log(text: str) -> tuple[list[Row], list[Problem]]:
     """The rows of a simulator's log or of a run recorded by `drive`, and the lines that were left out."""
-    lines = text.split("\n")
+    lines = split_lines(text)
     layout = _Layout(lines)
     rows: list[Row] = []
     problems: list[Problem] = []
@@ -95,7 +105,7 @@ class _Layout:
 
     @property
     def _is_driven(self) -> bool:
-        return "steering_command" in self.header
+        return "steeringcommand" in self.header
 
     def read(self, number: int, line: str) -> Row | None:
         if len(line) > MAX_LINE_CHARACTERS:
@@ -103,14 +113,14 @@ class _Layout:
         after_image = AFTER_IMAGE.search(line)
         if after_image:
             self.separator = after_image[1]
-        elif not line.strip(PADDING + ",;|") or (not self._is_driven and self._read_header(line)):
+        elif is_decoration(line) or (not self._is_driven and self._read_header(line)):
             return None
-        cells = _cells(line, self.separator)
+        cells = split_cells(line, self.separator)
         if self._is_driven:
             return self._driven_row(number, cells)
-        if self.columns and len(cells) == len(self.header):
-            named = ["" if column is None else cells[column].strip(PADDING) for column in self.columns]
-            images, texts = named[:3], named[3:]
+        if self.columns and self._follows_header(cells):
+            images = _named_images(cells, self.columns[:3])
+            texts = ["0" if column is None else cells[column] for column in self.columns[3:]]
         else:
             images, rest = _images(cells)
             texts = self._number_texts(rest, len(cells))
@@ -120,30 +130,38 @@ class _Layout:
 
     def _read_header(self, line: str) -> bool:
         separator = max(",;\t|", key=line.count)
-        names = [name.strip(PADDING).lower() for name in _cells(line, separator)]
-        columns = [
-            next((index for index, name in enumerate(names) if re.search(pattern, name)), None)
-            for pattern in COLUMN_NAMES.values()
-        ]
-        found = [column for column in columns if column is not None]
-        if columns[3] is None or len(set(found)) < 2 or any(name.endswith(SUFFIXES) for name in names):
+        cells = split_cells(line, separator)
+        if any(map(is_picture, cells)):
             return False
-        self.separator, self.header, self.columns = separator, names, []
-        if None not in columns[3:] and len(set(found)) == len(found) and found != list(range(found[0], found[0] + 7)):
-            if columns[0] is None:
-                columns[0] = next((index for index in range(len(names)) if index not in found and names[index]), None)
-            if columns[0] is not None and (None not in columns[1:3] or len(names) < 7):
-                self.columns = columns
+        names = [column_name(cell) for cell in cells]
+        columns = [find_column(names, patterns) for patterns in COLUMN_NAMES.values()]
+        found = [column for column in columns if column is not None]
+        steering, throttle, _, speed = columns[3:]
+        if steering is None or len(set(found)) < 2:
+            return False
+        is_usual = steering >= 3 and columns[0] is not None
+        is_usual &= all(column in (None, steering - 3 + place) for place, column in enumerate(columns))
+        # Some servers log no brake, since theirs is a negative throttle.
+        is_enough = throttle is not None and speed is not None and len({steering, throttle, speed}) == 3
+        self.separator, self.header = separator, names
+        self.columns = columns if is_enough and not is_usual else []
         return True
+
+    def _follows_header(self, cells: list[str]) -> bool:
+        """A row that the simulator appended later does not. Empty cells at the end of either count for nothing."""
+        numbers = [column for column in self.columns[3:] if column is not None]
+        if max(numbers) >= len(cells) or any(is_picture(cells[column]) for column in numbers):
+            return False
+        return len(cells) == len(self.header) or _width(cells) == _width(self.header)
 
     def _driven_row(self, number: int, cells: list[str]) -> Row:
         """The commands are what was steered; `steering_angle` is the wheels' earlier angle, in degrees."""
-        named = dict(zip(self.header, cells, strict=False))
+        named = dict(reversed(list(zip(self.header, cells, strict=False))))  # a simulator's own field may repeat a name
         if "problem" not in named:
             raise Fault(CUT)
         if named["problem"].strip():
             raise Fault(BAD_FRAME, named["problem"][:80])
-        texts = [named.get("steering_command", ""), named.get("throttle_command", ""), "0", named.get("speed", "")]
+        texts = [named.get("steeringcommand", ""), named.get("throttlecommand", ""), "0", named.get("speed", "")]
         steering, pedal, _, speed_mph = _numbers(texts)
         numbers = (steering, max(0.0, pedal), max(0.0, -pedal), speed_mph)
         return Row(number, (named.get("image", ""), "", ""), numbers, f"connection {named.get('connection')}")
@@ -175,19 +193,27 @@ class _Layout:
         return self.widths_with_points
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return line.split(separator)
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    # A spreadsheet that expects another separator saves the whole line as one quoted cell.
-    return cells[0].split(separator) if len(cells) == 1 else cells
+def _width(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell.strip(PADDING)), default=0)
+
+
+def _named_images(cells: list[str], columns: list[int | None]) -> list[str]:
+    """The centre, left and right images. Those that the header does not name are the row's other pictures."""
+    pictures = {index: cell.strip(PADDING) for index, cell in enumerate(cells) if is_picture(cell)}
+    others = [picture for index, picture in pictures.items() if index not in columns]
+    centre, left, right = ("" if column is None else pictures.get(column, "") for column in columns)
+    if not centre and others:
+        centre = others.pop(0)
+    if not (left or right) and len(others) == 2:
+        left, right = others
+    return [centre, left, right]
 
 
 def _images(cells: list[str]) -> tuple[list[str], list[str]]:
     """The three image paths, and the cells after them. An index, or half of a folder's name, may come before each."""
     if len(cells) > 3 and cells[0][-4:] == cells[1][-4:] == cells[2][-4:] == ".jpg":  # as usual, and so the quick way
         return [cells[0].lstrip(PADDING), cells[1].lstrip(PADDING), cells[2].lstrip(PADDING)], cells[3:]
-    found = [index for index, cell in enumerate(cells) if cell.rstrip(PADDING)[-5:].lower().endswith(SUFFIXES)]
+    found = [index for index, cell in enumerate(cells) if is_picture(cell)]
     if not found:
         raise Fault(NO_IMAGE)
     if len(found) >= 3:
@@ -196,7 +222,7 @@ def _images(cells: list[str]) -> tuple[list[str], list[str]]:
         return ["", "", ""], []  # the side images alone
     centre, rest = cells[found[0]].strip(PADDING), cells[found[0] + 1 :]
     sides = ["" if cell.strip(PADDING).lower() in BLANKS else cell.strip(PADDING) for cell in rest[:2]]
-    if all(not side or side.lower().endswith(SUFFIXES) for side in sides):
+    if all(not side or is_picture(side) for side in sides):
         images, rest = [centre, *sides], rest[2:]
     else:
         images = [centre, "", ""]
@@ -224,9 +250,12 @@ def _is_drivable(texts: list[str]) -> bool:
 
 
 def _number(cell: str) -> float:
-    text = cell.strip(PADDING).translate(OTHER_CULTURES)
     try:
-        return -float(text[:-1]) if text.endswith("-") else float(text)
+        return float(cell.replace(",", "."))  # as usual, and so the quick way
+    except ValueError:
+        pass
+    try:
+        return cell_number(cell, "mph")
     except ValueError:
         raise Fault(NOT_A_NUMBER, repr(cell.strip()[:40])) from None
 
@@ -238,6 +267,8 @@ def _numbers(texts: list[str]) -> Numbers:
         steering, throttle, brake, speed_mph = map(float, texts[:4])
     except ValueError:
         steering, throttle, brake, speed_mph = map(_number, texts[:4])
+    if math.isnan(steering + speed_mph):
+        raise Fault(NOT_A_NUMBER, "NaN")
     if not -1 <= steering <= 1:
         raise Fault(STEERING_RANGE, str(steering))
     if not 0 <= speed_mph <= MAX_SPEED_MPH:

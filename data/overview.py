@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from data.log import log_files
 from data.recording import Recording
 from data.summary import advice, summarise
-from lapwise.errors import InputError
-from lapwise.files import atomic
+from lapwise.file_kinds import Kind
+from lapwise.files import atomic, prepare_output
+from lapwise.streams import is_stream
 
 SAMPLE_HEADER = ("center", "left", "right", "steering", "throttle", "brake", "speed")
 SAMPLE_FRAMES = 6
@@ -18,7 +20,7 @@ MAX_TRACE_ROWS = 20_000
 MAX_PROBLEMS_SHOWN = 1000
 
 
-def write_report(recordings: Sequence[Recording], path: Path) -> None:
+def write_report(recordings: Sequence[Recording], path: Path) -> Path:
     from lapwise.report import Report
 
     report = Report("What the recording holds" if len(recordings) == 1 else "What the recordings hold")
@@ -48,14 +50,16 @@ def write_report(recordings: Sequence[Recording], path: Path) -> None:
             shown = recording.problems[:MAX_PROBLEMS_SHOWN]
             report.text(f"Left out ({len(shown):,} of {len(recording.problems):,} shown):")
             report.table(("Line", "Reason", "Detail"), shown)
-    report.save(path)
+    return report.save(path)
 
 
-def export(recordings: Sequence[Recording], path: Path) -> None:
-    """Write the good rows in the layout of Udacity's sample, with images named relative to the new log."""
-    if any(path.resolve() == recording.source.resolve() for recording in recordings):
-        raise InputError(f"{path} is the log being read. Give another name, such as clean.csv.")
-    home = path.resolve().parent
+def export(recordings: Sequence[Recording], path: Path) -> Path:
+    """Write the good rows in the layout of Udacity's sample, and return the name that the file got.
+
+    Images are named relative to the new log, or to the current folder if it goes to a pipe.
+    """
+    prepare_output(path, (file for recording in recordings for file in log_files(recording.source)), kind=Kind.TABLE)
+    home = Path.cwd().resolve() if is_stream(path) else path.absolute().parent.resolve()
     folders: dict[str, str] = {}
 
     def relative(image: str) -> str:
@@ -66,10 +70,12 @@ def export(recordings: Sequence[Recording], path: Path) -> None:
             folders[folder] = f"./{text}" if text[0] in "=+-@ \t" else text  # a spreadsheet would run it as a formula
         return f"{folders[folder]}/{name}"
 
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+    output = atomic(path)
+    with output as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(SAMPLE_HEADER)
         for recording in recordings:
             numbers = np.column_stack((recording.steering, recording.throttle, recording.brake, recording.speed_mph))
             for images, row in zip(recording.images, numbers.tolist(), strict=True):
                 writer.writerow([*(relative(image) if image else "" for image in images), *row])
+    return output.path

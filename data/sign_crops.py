@@ -1,10 +1,11 @@
 """GTSRB as users have it: the official folders, Kaggle's, the course's pickles, or HDF5 strips."""
 
-import csv
+import fnmatch
+import functools
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import cv2
@@ -12,15 +13,21 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from data.downloads import refuse_packed, refuse_placeholder
+from data.frame_finder import folders_below
 from data.images import PICTURE_SUFFIXES, Picture, decode_jpeg, read_picture
 from data.sign_classes import NAMES
 from data.sign_pickle import read_arrays
+from data.table import read_table
 from lapwise.errors import InputError, explain
 
 CROP_PX = 32
 FRAMES_PER_TRACK = 30
 VALIDATION_SHARE = 0.1
 SEARCH_DEPTH = 4  # as deep as GTSRB/Final_Training/Images/00000
+MAX_LIST_BYTES = 50_000_000  # GTSRB's longest list is 2 MB
+PICTURE_COLUMN = ("(file|image|img)?(name|path)|file|image|img|imgno",)
+CLASS_COLUMN = ("class(id|no|number)?|label",)
 
 Numbers = NDArray[np.int64]
 
@@ -57,6 +64,7 @@ def read_gtsrb(folder: Path) -> CropSets:
     """The sets in or below `folder`. No physical sign is in both training and validation."""
     if not folder.exists():
         raise InputError(f"{folder} does not exist. Give the folder that GTSRB was unpacked into.")
+    refuse_packed(folder)
     folder = folder.parent if folder.is_file() else folder
     validation = None
     if found := find_below(folder, "train.h5"):
@@ -65,12 +73,12 @@ def read_gtsrb(folder: Path) -> CropSets:
         training, test = _read(_pickle, found[0]), _read_beside(_pickle, found[0], "test.p")
         validation = _read_beside(_pickle, found[0], "valid.p")
     elif found := find_below(folder, "Train.csv"):
-        training, test = _read(_kaggle, found[0]), _read_beside(_kaggle, found[0], "Test.csv")
+        training, test = _read(_listed, found[0]), _read_beside(_listed, found[0], "Test.csv")
     elif found := find_below(folder, "GT-000[0-9][0-9].csv"):
         training = _read(_class_folders, found[0].parent.parent)
         answers = find_below(folder, "GT-final_test.csv")
         images = find_below(folder, "GT-final_test.test.csv") or answers
-        test = _read(lambda table: _official_test(table, images[0].parent), answers[0]) if answers else None
+        test = _read(lambda table: _listed(table, images[0].parent), answers[0]) if answers else None
     else:
         raise InputError(
             f"There is no GTSRB in {folder}: looked for class folders with GT-000NN.csv, Train.csv, train.p and "
@@ -94,23 +102,26 @@ def split_by_track(crops: Crops) -> tuple[Crops, Crops]:
     return crops.where(~chosen), crops.where(chosen)
 
 
-def find_below(folder: Path, pattern: str) -> list[Path]:
-    """The shallowest matches."""
-    levels = (sorted(folder.glob("*/" * depth + pattern)) for depth in range(SEARCH_DEPTH + 1))
-    return next(filter(None, levels), [])
+def find_below(folder: Path, pattern: str, depth: int = SEARCH_DEPTH) -> list[Path]:
+    """The matches in the nearest folder that has any, in any letter case."""
+    for each in folders_below(folder, depth):
+        if found := sorted(path for path in each.glob("*") if fnmatch.fnmatchcase(path.name.lower(), pattern.lower())):
+            return found
+    return []
 
 
 def _read(reader: Callable[[Path], Crops], path: Path) -> Crops:
+    refuse_placeholder(path)
     try:
         return reader(path)
-    except (KeyError, ValueError, TypeError, IndexError, OSError, csv.Error, cv2.error) as error:
+    except (KeyError, ValueError, TypeError, IndexError, OSError, cv2.error) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else explain(error)
         raise InputError(f"{path} cannot be read as GTSRB ({reason}). Download it again.") from error
 
 
 def _read_beside(reader: Callable[[Path], Crops], sibling: Path, name: str) -> Crops | None:
-    path = sibling.with_name(name)
-    return _read(reader, path) if path.exists() else None
+    found = find_below(sibling.parent, name, depth=0)
+    return _read(reader, found[0]) if found else None
 
 
 def _crops(pictures: Any, labels: Any, tracks: Any = None) -> Crops:
@@ -148,21 +159,26 @@ def _files(paths: Sequence[Path], labels: Sequence[int]) -> Crops:
     return _crops([to_crop(read_picture(path)) for path in paths], labels, tracks)
 
 
-def _rows(table: Path, delimiter: str) -> list[dict[str, str]]:
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file, delimiter=delimiter))
+def _listed(path: Path, images: Path | None = None) -> Crops:
+    """The pictures that a table names. They are below `images`, or else beside the table."""
+    table = read_table(path, {"file name": PICTURE_COLUMN, "ClassId": CLASS_COLUMN}, MAX_LIST_BYTES)
+    if not table.rows:
+        raise InputError(f"{path} lists no pictures. Give the list that came with GTSRB.")
+    labels = table.whole_numbers("ClassId", range(len(NAMES)))
+    listing = functools.cache(lambda folder: {each.name.lower(): each for each in folder.glob("*")})
 
+    def located(name: str) -> Path:
+        """With either kind of slash, and in any letter case."""
+        found = images or path.parent
+        if (found / name).exists():
+            return found / name
+        for part in PureWindowsPath(name).parts:
+            found = listing(found).get(part.lower(), found / part)
+        return found
 
-def _kaggle(table: Path) -> Crops:
-    rows = _rows(table, ",")
-    return _files([table.parent / row["Path"] for row in rows], [int(row["ClassId"]) for row in rows])
+    return _files([located(name) for name in table.texts("file name")], labels)
 
 
 def _class_folders(folder: Path) -> Crops:
     paths = sorted(path for path in folder.glob("000[0-9][0-9]/*") if path.suffix.lower() in PICTURE_SUFFIXES)
     return _files(paths, [int(path.parent.name) for path in paths])
-
-
-def _official_test(table: Path, images: Path) -> Crops:
-    rows = _rows(table, ";")
-    return _files([images / row["Filename"] for row in rows], [int(row["ClassId"]) for row in rows])

@@ -1,23 +1,31 @@
 """Whole scenes: GTSDB's, with their boxes, and sign-free frames."""
 
-import csv
 import io
 import zipfile
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Literal, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from data.camera import Floats
+from data.downloads import refuse_packed, refuse_placeholder
 from data.images import PICTURE_SUFFIXES, Picture, read_picture
 from data.sign_classes import NAMES
-from data.sign_crops import Numbers, find_below
+from data.sign_crops import CLASS_COLUMN, MAX_LIST_BYTES, PICTURE_COLUMN, Numbers, find_below
+from data.table import read_table
 from lapwise.errors import InputError, explain
 
 TRAINING_SCENES = 600  # GTSDB numbers its test scenes from here
 MAX_FRAMES_PER_FOLDER = 600
+BOX_COLUMNS = {
+    "left": ("left(col)?|(roi)?x1|xmin",),
+    "top": ("top(row)?|(roi)?y1|ymin",),
+    "right": ("right(col)?|(roi)?x2|xmax",),
+    "bottom": ("bottom(row)?|(roi)?y2|ymax",),
+}
+PIXELS = range(100_000)
 
 
 class Scene(NamedTuple):
@@ -30,28 +38,40 @@ class Scene(NamedTuple):
 
 def read_gtsdb(folder: Path, part: Literal["train", "test"]) -> list[Scene]:
     """One part of GTSDB, from `gt.txt` and either `train.zip` and `test.zip` or numbered pictures beside it."""
-    tables = find_below(folder, "gt.txt")
+    refuse_packed(folder)
+    tables = find_below(folder, "gt.txt") or find_below(folder, "gt.csv")
     if not tables:
         raise InputError(f"There is no gt.txt in {folder}. Give the folder that GTSDB was unpacked into.")
+    marks = _marks(tables[0])
     try:
-        marks = defaultdict(set)
-        with tables[0].open(encoding="utf-8-sig", newline="") as file:
-            for name, *values in filter(None, csv.reader(file, delimiter=";")):
-                marks[Path(name).stem].add(tuple(map(int, values)))
-        scenes = []
-        for name, picture in _pictures(tables[0].parent, part).items():
-            rows = np.array(sorted(marks[name]), np.int64).reshape(len(marks[name]), 5)
-            if not np.isin(rows[:, 4], range(len(NAMES))).all():
-                raise ValueError(f"scene {name} has a class outside 0 to {len(NAMES) - 1}")
-            scenes.append(Scene(picture, rows[:, :4] + np.array([0.0, 0, 1, 1]), rows[:, 4]))
-    except (ValueError, OSError, csv.Error, zipfile.BadZipFile) as error:
+        pictures = _pictures(tables[0].parent, part)
+    except (ValueError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} cannot be read as GTSDB ({explain(error)}). Download it again.") from error
+    scenes = []
+    for name, picture in pictures.items():
+        rows = np.array(sorted(marks[name.lower()]), np.int64).reshape(-1, 5)
+        scenes.append(Scene(picture, rows[:, :4] + np.array([0.0, 0, 1, 1]), rows[:, 4]))
     return scenes
 
 
+def _marks(path: Path) -> defaultdict[str, set[tuple[int, ...]]]:
+    """Each scene's signs, as a box and then a class."""
+    columns = {"file name": PICTURE_COLUMN, **BOX_COLUMNS, "class": CLASS_COLUMN}
+    table = read_table(path, columns, MAX_LIST_BYTES, in_order=True)
+    if not table.rows:
+        raise InputError(f"{path} lists no signs. Give the list that came with GTSDB.")
+    sides = [table.whole_numbers(side, PIXELS) for side in BOX_COLUMNS]
+    signs = zip(*sides, table.whole_numbers("class", range(len(NAMES))), strict=True)
+    marks = defaultdict(set)
+    for name, sign in zip(table.texts("file name"), signs, strict=True):
+        marks[PureWindowsPath(name).stem.lower()].add(sign)
+    return marks
+
+
 def _pictures(folder: Path, part: str) -> dict[str, Picture]:
-    if (folder / f"{part}.zip").exists():
-        with zipfile.ZipFile(folder / f"{part}.zip") as archive:
+    if archives := find_below(folder, f"{part}.zip", depth=0):
+        refuse_placeholder(archives[0])
+        with zipfile.ZipFile(archives[0]) as archive:
             names = [name for name in sorted(archive.namelist()) if Path(name).suffix.lower() in PICTURE_SUFFIXES]
             images = {PurePosixPath(name).stem: Image.open(io.BytesIO(archive.read(name))) for name in names}
             return {name: np.asarray(image.convert("RGB")) for name, image in images.items()}

@@ -21,9 +21,10 @@ class Kind(Enum):
     ARCHIVE = "an archive"
 
 
+PICTURE_SUFFIXES = ".jpg .jpeg .jpe .jfif .png .ppm .pgm .bmp .webp .avif .gif .tif .tiff"
 _SUFFIXES = {
     Kind.MODEL: ".h5 .hdf5 .keras .tflite",
-    Kind.PICTURE: ".jpg .jpeg .jpe .jfif .png .ppm .pgm .bmp .webp .avif .gif .tif .tiff .svg",
+    Kind.PICTURE: f"{PICTURE_SUFFIXES} .svg",
     Kind.VIDEO: ".mp4",
     Kind.PAGE: ".html",
     Kind.PDF: ".pdf",
@@ -38,7 +39,7 @@ _STARTS = {
     Kind.PDF: rb"%PDF",
     Kind.TABLE: rb"center,left,right,",
     Kind.JSON: rb'\{"frame":',
-    Kind.ARCHIVE: rb"PK\x03\x04",
+    Kind.ARCHIVE: rb"PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!|\xfd7zXZ|BZh\d1AY|.{257}ustar",
 }
 
 
@@ -46,11 +47,15 @@ def kind_of_name(path: Path) -> Kind | None:
     return next((kind for kind, suffixes in _SUFFIXES.items() if path.suffix.lower() in suffixes.split()), None)
 
 
+def kind_of_content(head: bytes) -> Kind | None:
+    return next((kind for kind, start in _STARTS.items() if re.match(start, head, re.DOTALL)), None)
+
+
 def kind_of_file(path: Path) -> Kind | None:
     """By its first bytes where they tell, and otherwise by its name."""
     head = b""
     with suppress(OSError), path.open("rb") as file:  # Windows refuses while another program has it locked
         head = file.read(HEAD_BYTES)
-    kind = next((kind for kind, start in _STARTS.items() if re.match(start, head, re.DOTALL)), None)
+    kind = kind_of_content(head)
     is_keras_archive = kind is Kind.ARCHIVE and path.suffix.lower() == ".keras"
     return Kind.MODEL if is_keras_archive else kind or kind_of_name(path)

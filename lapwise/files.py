@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from lapwise.command import say
-from lapwise.errors import InputError, explain
+from lapwise.errors import InputError, reason_of
 from lapwise.file_kinds import Kind, kind_of_file, kind_of_name
 from lapwise.streams import is_stream, open_stream
 
@@ -51,7 +51,7 @@ def prepare_folder(folder: Path) -> None:
         _target(folder).mkdir(parents=True, exist_ok=True)
         trial.write_bytes(b"\0")
     except OSError as error:
-        raise InputError(f"{folder} cannot be written to ({error.strerror}). Choose another folder.") from error
+        raise InputError(f"{folder} cannot be written to ({reason_of(error)}). Choose another folder.") from error
     finally:
         with suppress(OSError):
             trial.unlink()
@@ -189,6 +189,5 @@ def _name_instead(path: Path, error: OSError) -> Path:
     target = _target(path)
     tags = itertools.chain(["new"], (f"new{number}" for number in itertools.count(2)))
     instead = _tagged(target, _free_tag([target], tags))
-    reason = error.strerror or explain(error)
-    say(f"{path} cannot be replaced ({reason}); another program may have it open. The new one is {instead}.")
+    say(f"{path} cannot be replaced ({reason_of(error)}); another program may have it open. The new one is {instead}.")
     return instead

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from data.camera import Floats
 from data.car import Pose
+from data.table import read_table
 from lapwise.errors import InputError
 
 Points = NDArray[np.complex128]
@@ -25,6 +26,8 @@ WAYPOINT_LENGTH_M = (100.0, 20_000.0)
 WAYPOINT_CLEARANCE_M = 10.0
 WAYPOINT_BEND_M = 6.0  # about the car's turning circle
 MAX_WAYPOINT_BYTES = 5_000_000
+_AXIS = "(pos|position|ref|world|waypoint)?{}(pos|position|coord|coordinate)?(in)?(m|metres|meters)?"
+WAYPOINT_COLUMNS = {"x": [_AXIS.format("x")], "y": [_AXIS.format("y"), _AXIS.format("z")]}  # Unity's ground is x, z
 
 
 class Place(NamedTuple):
@@ -152,23 +155,9 @@ def read_track(path: Path) -> Track:
 
 
 def read_waypoints(path: Path) -> Points:
-    """The first two columns, without comments, a header or repeated points."""
-    if path.stat().st_size > MAX_WAYPOINT_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_WAYPOINT_BYTES // 10**6} MB. Give fewer waypoints.")
-    lines = enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1)
-    rows = [(number, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#")]
-    points = []
-    for number, line in rows:
-        try:
-            x_m, y_m = map(float, line.split(",")[:2])
-        except ValueError:
-            if number == rows[0][0]:
-                continue
-            x_m = y_m = np.nan
-        if not np.isfinite([x_m, y_m]).all():
-            raise InputError(f"Line {number} of {path} is not a waypoint. Give one x,y pair a line, in metres.")
-        points.append(complex(x_m, y_m))
-    loop = np.array(points, np.complex128)
+    """The columns named x and y, or else the first two, without repeated points."""
+    table = read_table(path, WAYPOINT_COLUMNS, MAX_WAYPOINT_BYTES, in_order=True)
+    loop = np.array(table.numbers("x", "m")) + 1j * np.array(table.numbers("y", "m"))
     return np.asarray(loop[np.abs(loop - np.roll(loop, -1)) > 1e-6], np.complex128)
 
 

@@ -7,6 +7,23 @@ from pathlib import Path
 
 import pytest
 
+# With the tests marked `windows`, these make up the short set that CI also runs on Windows: a file, or a test in it.
+ALSO_ON_WINDOWS = {
+    "test_log.py": "",
+    "test_transport.py": "",
+}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "windows: in the short set that CI also runs on a Windows Python")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.name in ALSO_ON_WINDOWS and item.name.startswith(ALSO_ON_WINDOWS[item.path.name]):
+            item.add_marker("windows")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):

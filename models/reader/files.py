@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from data.downloads import refuse_placeholder
 from lapwise.errors import InputError
 
 MAX_FILE_BYTES = 1_500_000_000
 MAX_CONFIG_BYTES = 20_000_000
 HDF5_MAGIC, ZIP_MAGIC, TFLITE_MAGIC = b"\x89HDF", b"PK\x03\x04", b"TFL3"
+OLD_PYTORCH_MAGIC = 0x1950A86A20F9469CFC6C.to_bytes(10, "little")
+ZIP_INDEX_BYTES = 1_000_000  # a zip lists its members at its end
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hd5", ".hdf")
 MODEL_SUFFIXES = (*HDF5_SUFFIXES, ".keras", ".model", ".tflite")
 FORMATS = "Give a Keras model (.h5, .keras, or model.json with its weights beside it) or a .tflite file."
@@ -49,12 +52,13 @@ def read_files(path: Path) -> ModelFiles:
     if content.startswith(HDF5_MAGIC) and b"model_config" not in content:
         config = _config_for(path)
         return ModelFiles(path, content, _read(config) if config else b"")
+    if _is_pytorch(content):
+        raise InputError(
+            f"{path} is a PyTorch file, and Lapwise runs Keras and LiteRT models. Convert it to a .tflite that takes "
+            "one float32 picture, or train a model on the same recording with `python -m train`."
+        )
     if content.startswith((HDF5_MAGIC, ZIP_MAGIC)) or content[4:8] == TFLITE_MAGIC:
         return ModelFiles(path, content)
-    if content.startswith(b"version https://git-lfs"):
-        raise InputError(f"{path} is only a Git LFS pointer. Run `git lfs pull` to get the model itself.")
-    if content.lstrip()[:15].lower().startswith((b"<!doctype html", b"<html")):
-        raise InputError(f"{path} is a web page. Download the raw file instead.")
     raise InputError(f"{path} is {'not a model file' if content else 'empty'}. {FORMATS}")
 
 
@@ -72,7 +76,22 @@ def find_models(path: Path) -> list[Path]:
     return sorted(configs + [file for file in files if file.suffix.lower() in MODEL_SUFFIXES and file not in paired])
 
 
+def model_files(path: Path | None) -> list[Path]:
+    """The files that `read_files` may read for a model, which no output may displace."""
+    if path is None or not path.is_file():
+        return []
+    partner = _weights_for(path) if _is_config(path) else _config_for(path)
+    return [path, partner] if partner else [path]
+
+
+def _is_pytorch(content: bytes) -> bool:
+    """`torch.save` writes a zip that holds `NAME/data.pkl`, or before version 1.6 a pickle of a magic number."""
+    in_zip = content.startswith(ZIP_MAGIC) and b"/data.pkl" in content[:512] + content[-ZIP_INDEX_BYTES:]
+    return in_zip or OLD_PYTORCH_MAGIC in content[:32]
+
+
 def _read(path: Path) -> bytes:
+    refuse_placeholder(path)
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e9} GB for a model.")
     return path.read_bytes()

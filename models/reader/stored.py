@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lapwise.errors import InputError, explain
 from models.reader.apart import run_apart
-from models.reader.files import FORMATS, MAX_CONFIG_BYTES, MAX_FILE_BYTES, ZIP_MAGIC, ModelFiles
+from models.reader.files import FORMATS, MAX_CONFIG_BYTES, MAX_FILE_BYTES, MODEL_SUFFIXES, ZIP_MAGIC, ModelFiles
 
 DAMAGED = "is damaged or cut short. Copy or download it again."
 
@@ -61,6 +61,9 @@ def _unzip(path: Path, content: bytes) -> tuple[bytes, bytes, dict[str, Any]]:
 
         def member(name: str, limit: int) -> bytes:
             if name not in archive.namelist():
+                packed = [each for each in archive.namelist() if each.lower().endswith(MODEL_SUFFIXES)]
+                if packed and packed != ["model.weights.h5"]:
+                    raise InputError(f"{path} is an archive. Unzip it, and give {packed[0]!r}.")
                 raise InputError(f"{path} is a zip with no {name}, so not a Keras model. {FORMATS}")
             entry = archive.getinfo(name)
             if entry.file_size > limit or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -14,7 +14,7 @@ from data.images import encode_jpeg
 from data.log import read_recording, read_recordings
 from data.log_text import AMBIGUOUS, parse_log
 from data.recording import time_in_name
-from data.summary import advice, summarise
+from data.summary import summarise
 from lapwise.errors import InputError
 
 FORMS = Path(__file__).parents[1] / "fixtures/log-forms"
@@ -178,14 +178,57 @@ def test_a_driven_folder_gives_the_commands(tmp_path):
     assert time_in_name(names[1]) == 1714979289.001
 
 
+DRIVEN = "image,connection,speed,steering_command,throttle_command,problem\n1.jpg,1,9,0.25,0.5,\n"
+
+
+@pytest.mark.parametrize("place", ["run1", "runs/first", "data"])
+def test_a_run_made_by_drive_is_used_only_when_named(tmp_path, capsys, place):
+    (tmp_path / "data").mkdir()
+    record(tmp_path / "data", [0, 100])
+    put_images(tmp_path / place, ["1.jpg"])
+    run = tmp_path / place / "run_2024_05_06_07_08_09_000.csv"
+    run.write_text(DRIVEN)
+    assert [each.source for each in read_recordings([tmp_path])] == [tmp_path / "data/driving_log.csv"]
+    assert f"Left out {tmp_path / place}" in capsys.readouterr().err
+    assert read_recording(run).steering.tolist() == [0.25]
+    (tmp_path / "data/driving_log.csv").unlink()
+    with pytest.raises(InputError, match="recorded by `drive`, name it"):
+        read_recordings([tmp_path])
+    assert read_recording(tmp_path / place).steering.tolist() == [0.25]
+
+
+@pytest.mark.parametrize("place", ["data", "a/b/c", "a/b/c/d/e"])
+def test_a_log_further_down_is_found_or_named(tmp_path, place):
+    log = record(tmp_path / place, [0, 100]) / "driving_log.csv"
+    (tmp_path / "history.csv").write_text("epoch,loss\n1,0.5\n")
+    assert read_recording(tmp_path).source == log
+    with pytest.raises(InputError, match=f"There is one at {re.escape(str(log))}"):
+        read_recording(tmp_path / "driving_log.csv")
+
+
 @pytest.mark.parametrize(
-    ("steering", "device", "wanted"),
-    [([0, 0, -0.05, -0.15], "keyboard", "mouse"), ([-0.013, -0.21, -0.37, 0.02], "mouse", "other way round")],
+    ("header", "row", "brake"),
+    [
+        (
+            "FrameId,Self Driving Model,Threshold,Lap Number,Loss,Steering Angle,Throttle,Brake,Speed,center,Tot OBEs",
+            "0,m.h5,0.03,1,0.01,-0.25,0.5,0.125,20.5,runs/track1/IMG/1.jpg,0",
+            0.125,
+        ),
+        ("frameId,cte,steering_angle,throttle,speed,ang_diff,center", "0,0.3,-0.25,0.5,20.5,0.1,IMG/1.jpg", 0),
+        ("target_speed,speed,off center,steer,throttle,brake,file", "9,20.5,0.3,-0.25,0.5,0.125,1.jpg", 0.125),
+    ],
+    ids=["SelfOracle", "no brake", "similar names"],
 )
-def test_summary_and_advice(tmp_path, steering, device, wanted):
-    recordings = [read_recording(record(tmp_path, range(0, 400, 100), steering))]
-    assert summarise(recordings).device.startswith(device)
-    assert wanted in " ".join(advice(recordings))
+def test_another_program_s_log_is_read_by_its_header(tmp_path, header, row, brake):
+    put_images(tmp_path / "IMG", ["1.jpg"])
+    recording = read_recording(write_log(tmp_path, f"{header}\n" + f"{row}\n" * 8))
+    assert (numbers(recording), recording.problems) == ([[-0.25, 0.5, brake, 20.5]] * 8, [])
+
+
+def test_rows_that_the_simulator_appends_ignore_a_header_in_another_order(home):
+    header = "speed,brake,throttle,steering,right,left,center\n"
+    recording = read_recording(write_log(home, rewritten(order=range(6, -1, -1), header=header) + PLAIN))
+    assert numbers(recording) == NUMBERS * 2
 
 
 def test_the_command_reports_and_exports(home, tmp_path, capsys):

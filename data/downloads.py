@@ -1,0 +1,40 @@
+"""Recognising what a download often leaves in place of the file that was wanted."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from lapwise.errors import InputError
+from lapwise.file_kinds import HEAD_BYTES, Kind, kind_of_content
+
+_WORKBOOK = re.compile(rb"\xd0\xcf\x11\xe0|PK.*(\[Content_Types\]|_rels/|docProps/|xl/|opendocument)", re.DOTALL)
+
+
+class LfsPointer(InputError):
+    """A clone made without Git LFS holds a few lines of text for each large file."""
+
+
+def refuse_placeholder(path: Path) -> None:
+    """Raise if the file is a Git LFS pointer, or the web page that showed the file."""
+    head = _head(path)
+    if head.startswith(b"version https://git-lfs"):
+        raise LfsPointer(f"{path} is only a Git LFS pointer. Run `git lfs pull` to get the file itself.")
+    if kind_of_content(head) is Kind.PAGE:
+        raise InputError(f"{path} is a web page. Download the raw file instead.")
+
+
+def refuse_packed(path: Path) -> None:
+    """Raise if the file is an archive or a spreadsheet's workbook."""
+    head = _head(path)
+    if _WORKBOOK.match(head):
+        raise InputError(f"{path} is a spreadsheet's own file. Save the sheet as CSV.")
+    if kind_of_content(head) is Kind.ARCHIVE:
+        raise InputError(f"{path} is an archive. Unzip it, and give what comes out.")
+
+
+def _head(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():  # reading from a pipe would use its bytes up
+            with path.open("rb") as file:
+                return file.read(HEAD_BYTES)
+    return b""
