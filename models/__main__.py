@@ -8,6 +8,7 @@ from lapwise.command import Arguments, command, new_parser, say
 from lapwise.errors import InputError
 from lapwise.files import prepare_output
 from models.options import add_model_options, recipe_from
+from models.reader.files import model_files
 
 if TYPE_CHECKING:
     from models.load import Compiled
@@ -28,9 +29,7 @@ def main(argv: Arguments) -> None:
             raise InputError(
                 f"Keras would not open {args.upgrade} as a model. Give a name such as new.h5 or new.keras."
             )
-        if args.upgrade.resolve() == args.model.resolve():
-            raise InputError(f"{args.upgrade} is the model being read. Give another name, such as new.h5.")
-        prepare_output(args.upgrade)
+        prepare_output(args.upgrade, [*model_files(args.model), args.match])
 
     from models.load import load_compiled
     from models.steering import NotSteering, UnknownRecipe, steering_from
@@ -52,11 +51,14 @@ def main(argv: Arguments) -> None:
 
     if args.upgrade:
         say(f"Rebuilding it as {args.upgrade}...")
-        from models.upgrade import save, settings_for, upgraded
+        from models.upgrade import save, settings_for, upgraded, why_not_in
 
         settings = settings_for(args.model, steering) if steering else ""
-        save(upgraded(compiled.files, steering), args.upgrade, compiled.description.settings or settings)
-        say(f"Wrote {args.upgrade}." + " It takes raw 160x320 RGB frames." * bool(steering))
+        model = upgraded(compiled.files, steering)
+        if reason := why_not_in(model, args.upgrade):
+            raise InputError(f"{reason} Write {args.upgrade.with_suffix('.keras')} instead, or drive the original.")
+        saved = save(model, args.upgrade, compiled.description.settings or settings)
+        say(f"Wrote {saved}." + " It takes raw 160x320 RGB frames." * bool(steering))
 
 
 def describe(compiled: "Compiled") -> None:

@@ -7,14 +7,17 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from data.camera import HEIGHT, WIDTH
 from lapwise.command import say
 from lapwise.errors import InputError
+from lapwise.quiet import silenced
 from models import cache
 from models.reader.files import ModelFiles, read_files
 from models.runtime import BUNDLED, Network
 
-CACHE_FORMAT = 2  # raise this whenever the same file would be rebuilt differently
+CACHE_FORMAT = 3  # raise this whenever the same file would be rebuilt differently
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Description:
     head: str = ""  # the output that is kept, if there were several
     scales_pixels: bool = False
     classifies: bool = False
+    starts_with_convolution: bool = False  # of the input as it is given, whatever idle layers come first
 
 
 @dataclass(frozen=True)
@@ -121,5 +125,19 @@ def _compile(files: ModelFiles) -> tuple[Description, bytes]:
         head=rebuilt.head,
         scales_pixels=any(isinstance(scale, float) and 0 < abs(scale) < 0.1 for scale in scales),
         classifies="softmax" in (type(last).__name__.lower(), last.get_config().get("activation")),
+        starts_with_convolution=_starts_with_convolution(model),
     )
     return description, content
+
+
+def _starts_with_convolution(model: Any) -> bool:
+    """Found by trying a picture, since a layer that changes nothing can be written in many ways."""
+    from models.backend import keras
+
+    first = next((layer for layer in model.layers if isinstance(layer, keras.layers.Conv2D)), None)
+    if first is None or first.input is model.inputs[0]:
+        return first is not None
+    probe = np.random.default_rng(0).uniform(0, 255, (1, *sized(model.inputs[0].shape[1:]))).astype(np.float32)
+    with silenced():
+        reached = keras.ops.convert_to_numpy(keras.Model(model.inputs[0], first.input)(probe))
+    return reached.shape == probe.shape and bool(np.allclose(reached, probe))

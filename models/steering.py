@@ -112,8 +112,6 @@ def _known_recipe(compiled: Compiled, layout: Layout) -> tuple[Recipe, str]:
 
 def _follows_the_course(description: Description) -> bool:
     """66x200, from Keras 2.2 on, and with no preprocessing of its own."""
-    kinds = [kind for _, kind, _, _ in description.layers]
     major, _, rest = description.keras_version.partition(".")
     recent = major == "3" or (major == "2" and rest.partition(".")[0] not in ("0", "1"))
-    bare = kinds[:1] == ["Conv2D"] and not description.formulas and not description.scales_pixels
-    return description.input_shape == COURSE_SHAPE and recent and bare
+    return description.input_shape == COURSE_SHAPE and recent and description.starts_with_convolution

@@ -12,6 +12,7 @@ import h5py
 import numpy as np
 
 from data.camera import HEIGHT, WIDTH
+from lapwise.command import say
 from lapwise.errors import InputError
 from lapwise.files import atomic
 from lapwise.quiet import silenced
@@ -39,17 +40,26 @@ def upgraded(files: ModelFiles, steering: SteeringModel | None) -> Any:
 
 
 def save(model: Any, path: Path, settings: str = "", companions: Sequence[Path] = ()) -> Path:
+    """As `write_model`, in a form that stock Keras opens: a model that no `.h5` can hold becomes a `.keras` file."""
+    if reason := why_not_in(model, path):
+        path = path.with_suffix(".keras")
+        say(f"{reason} It is saved as {path}.")
+    return write_model(model, path, settings, companions)
+
+
+def why_not_in(model: Any, path: Path) -> str:
+    """Keras reads operations that are not layers only from `.keras` files. Empty if the model suits the suffix."""
+    operations = [type(step).__name__ for step in getattr(model, "operations", ()) if not isinstance(step, keras.Layer)]
+    if not operations or path.suffix == ".keras":
+        return ""
+    return f"Keras's own layers cannot express {operations[0]}, so stock Keras could not open {path}."
+
+
+def write_model(model: Any, path: Path, settings: str = "", companions: Sequence[Path] = ()) -> Path:
     """Save in the format of the suffix, and return the name that the file got.
 
     An earlier model is kept, and its `companions`, such as its report, are kept under the same number.
     """
-    # Keras reads operations that are not layers only from `.keras` files.
-    operations = [type(step).__name__ for step in getattr(model, "operations", ()) if not isinstance(step, keras.Layer)]
-    if operations and path.suffix != ".keras":
-        raise InputError(
-            f"Keras's own layers cannot express {operations[0]}, so stock Keras could not open {path}. "
-            f"Write {path.with_suffix('.keras')} instead, or drive the original."
-        )
     output = atomic(path, companions=companions)
     with output as scratch, silenced():
         if path.suffix == ".keras":

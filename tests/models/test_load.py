@@ -18,7 +18,8 @@ from models.backend import keras
 from models.load import load_compiled, load_keras, load_network
 from models.reader.files import find_models
 from models.recipe import Recipe
-from models.steering import load_steering
+from models.steering import COURSE_RECIPE, load_steering
+from models.upgrade import save
 
 LEGACY = Path(__file__).parents[1] / "fixtures/legacy-models"
 EXPECTED = json.loads((LEGACY / "expected.json").read_text(encoding="utf-8"))
@@ -82,6 +83,32 @@ def test_an_upgrade_that_stock_keras_could_not_open_is_not_written(tmp_path, cap
         main([str(LEGACY / "k22_hsv.h5"), "--upgrade", str(tmp_path / "new.h5")])
     assert "new.keras" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_trained_model_that_no_h5_can_hold_is_kept_as_a_keras_file(tmp_path):
+    saved = save(load_keras(LEGACY / "k22_hsv.h5"), tmp_path / "model.h5", "{}")
+    assert list(tmp_path.iterdir()) == [saved] == [tmp_path / "model.keras"]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("first", "is_idle"),
+    [
+        (lambda: layers.Lambda(lambda x: x), True),
+        (lambda: layers.Lambda(lambda x: x * 1.0 + 0), True),
+        (lambda: layers.Cropping2D(0), True),
+        (lambda: layers.Lambda(lambda x: x - 0.5), False),
+    ],
+    ids=["identity", "times one", "no crop", "shift"],
+)
+def test_a_layer_that_changes_nothing_does_not_hide_the_usual_preprocessing(tmp_path, first, is_idle):
+    stack = [first(), layers.Conv2D(2, 5, 4), layers.GlobalMaxPooling2D(), layers.Dense(1)]
+    keras.Sequential([keras.Input((66, 200, 3)), *stack]).save(tmp_path / "model.h5")
+    if is_idle:
+        assert load_steering(tmp_path / "model.h5").recipe == COURSE_RECIPE
+    else:
+        with pytest.raises(InputError, match="--match"):
+            load_steering(tmp_path / "model.h5")
 
 
 @pytest.mark.filterwarnings("ignore")
