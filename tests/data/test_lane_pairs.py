@@ -65,3 +65,42 @@ def test_iou_and_the_fixed_mask():
     assert mean_mask(pairs).tolist() == [[True, True, False]]
     assert iou(mean_mask(pairs), pairs[2][..., 3]) == pytest.approx(1 / 3)
     assert iou(np.zeros(3), np.zeros(3)) == 1
+
+
+def painted(ground, colour, other=None):
+    """The lane on a ground, and perhaps another colour in the top left corner."""
+    mask = Image.composite(Image.new("RGB", (320, 160), colour), Image.new("RGB", (320, 160), ground), lane(255))
+    ImageDraw.Draw(mask).rectangle((0, 20, 70, 90), other or ground)
+    return mask
+
+
+@pytest.mark.parametrize("name", ["um_000003.png", "um_lane_000003.png", "UM_000003_mask.png"])
+def test_kitti_s_magenta_is_the_lane(folders, name):
+    images, masks = folders
+    (images / "a.png").rename(images / "um_000003.png")
+    painted("red", "magenta", "black").save(masks / name)
+    painted("red", "magenta", "magenta").save(masks / "um_road_000003.png")
+    assert iou(read_pairs(images, masks)["um_000003.png"][..., 3], np.asarray(lane(255))) == 1
+
+
+def speck():
+    mask = Image.new("L", (320, 160))
+    ImageDraw.Draw(mask).rectangle((150, 140, 160, 150), 255)
+    return mask
+
+
+@pytest.mark.parametrize(
+    ("mask", "words"),
+    [
+        (painted("white", "black"), "nearly everything"),
+        (painted("purple", "yellow"), "several colours"),
+        (painted("black", "red", "blue"), "several colours"),
+        (painted((0, 0, 0), (1, 1, 1), (2, 2, 2)), "several colours"),
+        (lane((0, 255, 0, 255), "RGBA"), "opaque black"),
+        (speck(), "nearly nothing"),
+    ],
+)
+def test_a_mask_that_may_not_be_the_lane_is_refused(folders, mask, words):
+    mask.save(folders[1] / "a.png")
+    with pytest.raises(InputError, match=words):
+        read_pairs(*folders)
