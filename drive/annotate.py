@@ -16,7 +16,7 @@ def _region(text: str) -> tuple[int, ...]:
 
 
 @command
-def main(argv: Arguments) -> None:
+def main(argv: Arguments) -> int:
     parser = new_parser(
         "drive.annotate",
         __doc__,
@@ -39,7 +39,9 @@ def main(argv: Arguments) -> None:
         type=Path,
         help="an .mp4, a picture or a folder (default: INPUT-annotated, unless --json or --masks is given)",
     )
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write a line of figures for each frame")
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="write a line of figures for each frame; - prints them"
+    )
     parser.add_argument("--masks", type=Path, metavar="DIR", help="write each frame's lane as a 0/255 PNG")
     parser.add_argument("--model", type=Path, help="whose attention to show (default: the bundled pilot's)")
     add_overlay_options(parser)
@@ -49,7 +51,7 @@ def main(argv: Arguments) -> None:
 
     from drive.annotation import annotate
 
-    annotate(args, layers | {"lanes"} if args.masks else layers)
+    return annotate(args, layers | {"lanes"} if args.masks else layers)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The five likeliest classes for pictures of traffic signs, or "unknown"."""
 
 import argparse
+import io
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from data.sign_classes import NAMES, UNKNOWN
 from lapwise.command import Arguments, command, new_parser, say
 from lapwise.errors import InputError
-from lapwise.files import atomic, prepare_output
+from lapwise.files import prepare_output, write_output
+from lapwise.streams import is_stream, summary_stream
 
 if TYPE_CHECKING:
     from data.images import Picture
@@ -37,6 +39,14 @@ class Reading(NamedTuple):
         return "\n".join([f"{self.image}: {self.verdict}", *rows])
 
 
+def _pictures_at(given: str) -> list[str]:
+    if not Path(given).is_dir():
+        return [given]
+    from drive.footage import picture_files
+
+    return list(map(str, picture_files(Path(given))))
+
+
 def parse(argv: Arguments) -> argparse.Namespace:
     parser = new_parser(
         "drive.classify",
@@ -45,23 +55,26 @@ def parse(argv: Arguments) -> argparse.Namespace:
         "stop.jpg yield.png --json",
         "stop.jpg --chart top5.png --model signs/sign-classifier.h5",
     )
-    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture of one sign, of any size and crop")
+    parser.add_argument(
+        "images", nargs="+", metavar="IMAGE", help="a picture of one sign, of any size and crop; or a folder of them"
+    )
     parser.add_argument("--json", action="store_true", help="print a line of JSON for each image")
     parser.add_argument("--chart", type=Path, metavar="FILE", help=f"also draw the result ({' '.join(CHART_SUFFIXES)})")
     parser.add_argument(
         "--model", type=Path, metavar="FILE", help="a classifier of your own (default: the bundled one)"
     )
     args = parser.parse_intermixed_args(argv)
+    args.images = [image for given in args.images for image in _pictures_at(given)]
     if args.chart:
-        if args.chart.suffix.lower() not in CHART_SUFFIXES:
+        if args.chart.suffix.lower() not in CHART_SUFFIXES and not is_stream(args.chart):
             raise InputError(f"A chart's name ends in one of {', '.join(CHART_SUFFIXES)}. Rename {args.chart}.")
         if len(args.images) > MOST_CHARTED:
             raise InputError(f"A chart holds {MOST_CHARTED} images at most. Give fewer, or leave out --chart.")
-        prepare_output(args.chart)
+        prepare_output(args.chart, [*args.images, args.model])
     return args
 
 
-def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> None:
+def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> Path:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 1.7 * len(rows)), layout="constrained")
@@ -76,8 +89,9 @@ def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> None:
         right.set(xlim=(0, 1.25), xticks=[], ylim=(TOP - 0.4, -0.6))
         right.set_title(reading.verdict, loc="left", fontweight="bold", fontsize=10)
         right.spines[["top", "right", "bottom"]].set_visible(False)
-    with atomic(path) as scratch:
-        figure.savefig(scratch)
+    content = io.BytesIO()
+    figure.savefig(content, format=path.suffix[1:] if path.suffix.lower() in CHART_SUFFIXES else "png")
+    return write_output(path, content.getvalue())
 
 
 @command
@@ -100,12 +114,12 @@ def main(argv: Arguments) -> int:
         label = int(answers(probabilities))
         top = [(int(each), round(float(probabilities[each]), 6)) for each in (-probabilities).argsort()[:TOP]]
         reading = Reading(image, None if label == UNKNOWN else label, top)
-        print(reading.as_json() if args.json else reading.as_text())
+        print(reading.as_json() if args.json else reading.as_text(), file=summary_stream(args.chart))
         if args.chart:
             step = max(1, max(picture.shape) // THUMBNAIL_PX)
             charted.append((reading, picture[::step, ::step].copy()))
     if charted:
-        draw_chart(args.chart, charted)
+        say(f"Wrote {draw_chart(args.chart, charted)}")
     return int(failed)
 
 

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drive.options import add_overlay_options, chosen_layers
-from lapwise.command import Arguments, between, command, new_parser, say, video_path
+from lapwise.command import INTERRUPTED_STATUS, Arguments, between, command, new_parser, say, video_path
 from lapwise.errors import InputError
+from lapwise.files import atomic, prepare_output
+from lapwise.interrupts import deferred_ctrl_c
 from models.options import add_model_options, open_steering
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def _instruments(folder: Path) -> dict[str, "Instruments"]:
 
 
 @command
-def main(argv: Arguments) -> None:
+def main(argv: Arguments) -> int:
     parser = new_parser("drive.video", __doc__, "run1", "run1 --fps 60", "run1 --lanes --attention --model model.h5")
     parser.add_argument("folder", type=Path, help="frames recorded by drive, or the simulator's IMG folder")
     parser.add_argument("--fps", type=between(0.1, 1000.0), metavar="N", help="frames a second (default: real time)")
@@ -46,20 +48,30 @@ def main(argv: Arguments) -> None:
     files = picture_files(args.folder)
     files = [file for file in files if not file.name.lower().startswith(("left_", "right_"))] or files
     out = args.out or Path(f"{os.path.abspath(args.folder)}.mp4")  # noqa: PTH100 - a link keeps its own name
+    prepare_output(out, [*files, args.model])
     if layers := chosen_layers(args):
         from drive.painter import paint
         from drive.perception import Perception
 
         perception = Perception.from_options(args, lambda: open_steering(args.model, args), layers)
         instruments = _instruments(args.folder)
-    with finished_video(out, skip_gaps=not args.fps) as write, progress("Encoding", len(files)) as advance:
-        for shot in stills(files, args.fps).shots:
+    footage, video, done = stills(files, args.fps), atomic(out), 0
+    with (
+        deferred_ctrl_c() as stop,
+        finished_video(video, skip_gaps=not args.fps) as write,
+        progress("Encoding", len(files)) as advance,
+    ):
+        for shot in footage.shots:
             picture = shot.picture
             if layers:
                 picture = paint(picture, perception.see(picture, layers, shot.follows), instruments.get(str(shot.name)))
             write(picture, shot.time_s)
             advance(1)
-    say(f"Wrote {out}")
+            done += 1
+            if stop.is_set():
+                break
+    say(footage.stopped_after(done, [video.path]) if stop.is_set() else f"Wrote {video.path}")
+    return INTERRUPTED_STATUS if stop.is_set() else 0
 
 
 if __name__ == "__main__":

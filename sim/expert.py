@@ -9,7 +9,10 @@ import cv2
 
 from data.camera import CAMERA_RIGHT_M, Camera
 from data.car import METRES_PER_SECOND_PER_MPH, pursue
+from lapwise.command import say
 from lapwise.errors import InputError
+from lapwise.files import prepare_folder
+from lapwise.interrupts import deferred_ctrl_c
 from lapwise.progress import progress
 from models.pilot import Command
 from models.throttle import Throttle
@@ -51,10 +54,11 @@ def record(
     start, dice = EPOCH + timedelta(seconds=drive >> 4), random.Random(drive)
     wanders = 0
     with (
+        deferred_ctrl_c() as stop,
         (folder / LOG).open("x", encoding="utf-8", newline="\n") as log,
         progress("Recording", simulation.goal_m) as advance,
     ):
-        while not simulation.finished:
+        while not (simulation.finished or stop.is_set()):
             if wander_m and simulation.progress_m > (wanders + 1) * WANDER_EVERY_M:
                 wanders += 1
                 reach_m = min(wander_m, WANDER_ROOM * simulation.room_m)
@@ -66,13 +70,17 @@ def record(
             numbers = (command.steering, max(0.0, command.throttle), max(0.0, -command.throttle), now_mph)
             log.write(",".join([*map(str, paths), *(f"{number:.7G}" for number in numbers)]) + "\n")
             advance(simulation.step(command))
+    if not simulation.finished:
+        say(f"Stopped after {simulation.progress_m:.0f} of {simulation.goal_m:.0f} m. Those rows are kept in {folder}.")
+        raise KeyboardInterrupt
     return simulation.score()
 
 
 def prepare(folder: Path, masks: bool) -> Path:
     if taken := [name for name in (LOG, IMAGES, MASKS) if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {taken[0]}. Record into a new folder.")
-    (folder / IMAGES).mkdir(parents=True)
+    prepare_folder(folder)
+    (folder / IMAGES).mkdir()
     if masks:
         (folder / MASKS).mkdir()
     return folder.resolve()

@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import subprocess
+from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 import requests
@@ -56,6 +58,41 @@ def test_a_video_keeps_its_frames_and_timing(world, tmp_path, played, monkeypatc
     red, green, _ = frames[5][1][330:380, 430:530].mean(axis=(0, 1))
     assert green > red + 15
     assert [line["frame"] for line in lines(tmp_path / "f.jsonl")] == list(range(10))
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".webp", ".png"])
+def test_an_animation_is_a_video(tmp_path, played, monkeypatch, suffix):
+    monkeypatch.chdir(tmp_path)
+    first, *others = (Image.new("RGB", (64, 32), (level,) * 3) for level in range(0, 240, 40))
+    first.save(f"clip{suffix}", save_all=True, append_images=others, duration=[100, 200, 100, 100, 100, 100])
+    main([f"clip{suffix}", "--signs"])
+    frames = played("clip-annotated.mp4")
+    assert [time_s for time_s, _ in frames] == pytest.approx([0, 0.1, 0.3, 0.4, 0.5, 0.6], abs=0.002)
+    assert [np.median(picture) for _, picture in frames] == pytest.approx(range(0, 240, 40), abs=5)
+
+
+def test_every_file_of_a_folder_is_read_or_named_as_left_out(tmp_path, capsys):
+    (folder := tmp_path / "in").mkdir()
+    names = ["a.jfif", "b.avif", "c.tif", "d.bmp", "e.webp", "f.ppm", "g.gif"]
+    for name in names:
+        Image.new("RGB", (64, 32), "red").save(folder / name)
+    Image.new("RGB", (64, 32)).save(folder / "g.gif", save_all=True, append_images=[Image.new("RGB", (64, 32), "red")])
+    (folder / "h.heic").write_bytes(b"from a phone")
+    main([str(folder), "--lanes", "--out", str(tmp_path / "out")])
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == names
+    assert re.search(r"Left out.*h\.heic.*Left out all but the first frame of g\.gif", capsys.readouterr().err, re.S)
+
+
+@pytest.mark.parametrize("columns", [160, 640])
+def test_a_video_whose_pixels_are_not_square_is_measured_as_it_is_shown(world, tmp_path, columns):
+    picture = np.asarray(Image.fromarray(world.render(world.track.pose_at(40))).resize((columns, 160)))
+    with av.open(str(tmp_path / "clip.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 25, {"crf": "10"}, width=columns, height=160)
+        stream.codec_context.sample_aspect_ratio = Fraction(320, columns)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")), *stream.encode()])
+    main([str(tmp_path / "clip.mp4"), "--json", str(tmp_path / "f.jsonl"), "--masks", str(tmp_path / "masks")])
+    assert lines(tmp_path / "f.jsonl")[0]["width_m"] == pytest.approx(7, abs=0.5)
+    assert Image.open(tmp_path / "masks/000000.png").size == (320, 160)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,11 @@ def test_json_has_a_line_an_image_in_order(pictures, capsys):
         assert sum(probabilities) <= 1.00001
 
 
+def test_a_folder_stands_for_its_pictures(pictures, tmp_path, capsys):
+    main([str(tmp_path), "--json"])
+    assert {line["image"]: line["class"] for line in map(json.loads, capsys.readouterr().out.splitlines())} == pictures
+
+
 def test_text_and_chart(pictures, tmp_path, capsys):
     main([*pictures, "--chart", str(tmp_path / "chart.png")])
     text = capsys.readouterr().out

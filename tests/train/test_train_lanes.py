@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -44,8 +45,27 @@ def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
     main(["--sim", "--start", str(out), "--views", "1", "--out", str(tmp_path / "more.h5")])
     assert iou(LaneFinder(tmp_path / "more.tflite")(views[0][0]).shades((WIDTH, HEIGHT)) > 127, views[0][1]) > 0.7
     with pytest.raises(SystemExit):
-        main(["--sim", "--start", str(out), "--arch", "segnet", "--views", "1", "--out", str(out)])
+        main(["--sim", "--start", str(out), "--arch", "segnet", "--views", "1", "--out", str(tmp_path / "other.h5")])
     assert "is not a segnet" in capsys.readouterr().err
+
+
+def test_ctrl_c_keeps_the_model_so_far_and_the_earlier_one_keeps_its_report(tmp_path, capsys, monkeypatch, views):
+    from train.lanes import fitting, sources
+
+    def interrupted(*arguments, batch_of=fitting.batch_of):
+        signal.raise_signal(signal.SIGINT)
+        return batch_of(*arguments)
+
+    pairs = {str(number): pair_of(*view) for number, view in enumerate(views[:4])}
+    monkeypatch.setattr(sources, "rendered_source", lambda _: split("pairs", pairs))
+    monkeypatch.setattr(fitting, "batch_of", interrupted)
+    for suffix in ("keras", "tflite", "html"):
+        (tmp_path / f"lanes.{suffix}").write_text("earlier")
+    with pytest.raises(SystemExit, match="130"):
+        main(["--sim", "--out", str(tmp_path / "lanes.keras")])
+    assert f"Stopped after {Settings.batch} of" in capsys.readouterr().err
+    assert [file.read_text() for file in tmp_path.glob("lanes.1.*")] == ["earlier"] * 3
+    assert LaneFinder(tmp_path / "lanes.tflite")(views[0][0]).shades((WIDTH, HEIGHT)).shape == (HEIGHT, WIDTH)
 
 
 def test_the_baseline_is_the_public_design():

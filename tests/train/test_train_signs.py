@@ -1,4 +1,6 @@
 import pickle
+import signal
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -32,6 +34,16 @@ def test_lenet_learns_and_its_file_opens(data, capsys):
     assert "Test: 100.00% right of 30 pictures" in capsys.readouterr().out
     assert SignClassifier(data / "out/sign-classifier.h5")(PICTURES[150]).argmax() == 14
     assert "Pictures in each class" in (data / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_ctrl_c_keeps_the_model_so_far(data, capsys, monkeypatch):
+    monkeypatch.setattr(
+        "train.signs.fitting.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
+    )
+    with pytest.raises(SystemExit, match="130"):
+        main(["--data", str(data), "--arch", "lenet", "--epochs", "2", "--out", str(data / "out")])
+    assert "Stopped after 10% of the training" in capsys.readouterr().err
+    assert SignClassifier(data / "out/sign-classifier.tflite")(PICTURES[0]).shape == (43,)
 
 
 def test_one_command_trains_both_models(data, capsys):

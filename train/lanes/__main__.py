@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from lapwise.command import Arguments, between, command, new_parser
+from lapwise.command import INTERRUPTED_STATUS, Arguments, between, command, new_parser, say
 from lapwise.errors import InputError
-from lapwise.files import atomic, prepare_output
+from lapwise.files import prepare_output, write_output
+from lapwise.interrupts import deferred_ctrl_c
 from train.lanes.settings import Settings
 
 
@@ -47,12 +48,12 @@ def parse(argv: Arguments) -> argparse.Namespace:
 
 
 @command
-def main(argv: Arguments) -> None:
+def main(argv: Arguments) -> int:
     arguments = parse(argv)
     settings = Settings(arch=arguments.arch, views=arguments.views, seed=arguments.seed)
     compiled, page = arguments.out.with_suffix(".tflite"), arguments.out.with_suffix(".html")
     for path in (arguments.out, compiled, page):
-        prepare_output(path)
+        prepare_output(path, [arguments.start, arguments.outlines])
     if arguments.start and not arguments.start.is_file():
         raise InputError(f"There is no model at {arguments.start}. Give one that this command saved.")
 
@@ -66,16 +67,19 @@ def main(argv: Arguments) -> None:
 
     from models.convert import compile_model
     from models.lanes import LaneFinder
+    from models.upgrade import write_model
     from train.lanes.fitting import fit
     from train.lanes.report import write_report
 
-    model, checks = fit(sources, settings, arguments.start)
-    with atomic(arguments.out) as scratch:
-        model.save(scratch)
-    with atomic(compiled) as scratch:
-        scratch.write_bytes(compile_model(model, half_size=True))
-    print(*write_report(page, LaneFinder(compiled), sources, checks), sep="\n")
-    print(f"Saved {arguments.out}, {compiled} and the report {page}.")
+    with deferred_ctrl_c() as stop:
+        model, checks = fit(sources, settings, arguments.start, stop.is_set)
+        if stopped := stop.is_set():
+            say(f"Stopped after {checks[-1].views:,} of {settings.views:,} views. The model so far is kept.")
+        saved = write_model(model, arguments.out, companions=[compiled, page])
+        compiled = write_output(compiled, compile_model(model, half_size=True))
+        page, headlines = write_report(page, LaneFinder(compiled), sources, checks)
+    print(*headlines, f"Saved {saved}, {compiled} and the report {page}.", sep="\n")
+    return INTERRUPTED_STATUS if stopped else 0
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Fitting a lane network to varied views of pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,8 +59,16 @@ def held_back_iou(model: Any, source: Source) -> float:
     return float(np.mean([iou(lane > 0.5, pair[..., 3] > 127) for lane, pair in zip(found, pairs, strict=True)]))
 
 
-def fit(sources: Sequence[Source], settings: Settings, start: Path | None = None) -> tuple[Any, list[Check]]:
-    """A network trained from scratch, or from the weights of the file `start`, and how it got there."""
+def fit(
+    sources: Sequence[Source],
+    settings: Settings,
+    start: Path | None = None,
+    stopped: Callable[[], bool] = lambda: False,
+) -> tuple[Any, list[Check]]:
+    """A network trained from scratch, or from the weights of the file `start`, and how it got there.
+
+    It ends early once `stopped` says so.
+    """
     keras.utils.set_random_seed(settings.seed)
     random = np.random.default_rng(settings.seed)
     model = ARCHITECTURES[settings.arch]()
@@ -77,15 +85,20 @@ def fit(sources: Sequence[Source], settings: Settings, start: Path | None = None
     )
     optimizer = Muon(rate, beta_2=0.99, weight_decay=settings.weight_decay, global_clipnorm=1.0)
     model.compile(optimizer, "binary_crossentropy", jit_compile=keras.backend.backend() == "jax")
-    checks = []
+    checks, views = [], 0
     with progress("Training", steps * CHECKS) as advance:
-        for check in range(1, CHECKS + 1):
+        for _ in range(CHECKS):
             model.reset_metrics()
             for _ in range(steps):
                 mean_loss = model.train_on_batch(*batch_of(sources, settings.batch, random))
+                views += settings.batch
                 advance(1)
+                if stopped():
+                    break
             ious = {source.name: held_back_iou(model, source) for source in sources if source.held_back}
-            checks.append(Check(check * steps * settings.batch, float(mean_loss), ious))
+            checks.append(Check(views, float(mean_loss), ious))
+            if stopped():
+                break
     bare = ARCHITECTURES[settings.arch]()  # without the optimiser, which a saved file would name
     bare.set_weights(model.get_weights())
     return bare, checks

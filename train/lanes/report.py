@@ -23,8 +23,10 @@ def compared(pair: Pair, found: NDArray[np.bool_]) -> Picture:
     return np.where(kind[..., None], 0.6 * pair[..., :3] + 0.4 * TINTS[kind], pair[..., :3]).astype(np.uint8)
 
 
-def write_report(path: Path, finder: LaneFinder, sources: Sequence[Source], checks: Sequence[Check]) -> list[str]:
-    """Save the page, and return its headline for each source."""
+def write_report(
+    path: Path, finder: LaneFinder, sources: Sequence[Source], checks: Sequence[Check]
+) -> tuple[Path, list[str]]:
+    """Save the page, and return the name that it got and its headline for each source."""
     rows: list[tuple[str, int, int, str, str]] = []
     frames = []
     for source in (source for source in sources if source.held_back):
@@ -56,8 +58,7 @@ def write_report(path: Path, finder: LaneFinder, sources: Sequence[Source], chec
         report.heading(title)
         report.text("Green is right, red is not lane, and blue is lane that was missed.")
         report.pictures((picture, f"{name}: IoU {score:.3f}") for score, name, picture in shown[:FRAMES_SHOWN])
-    report.save(path)
-    return [
+    return report.save(path), [
         f"IoU {learnt} on {count} held-back {name}; a fixed mask gets {fixed}."
         for name, _, count, learnt, fixed in rows
     ]

@@ -12,6 +12,7 @@ from data.images import Picture
 from data.sign_classes import UNKNOWN
 from data.sign_crops import Crops, CropSets
 from data.sign_scenes import Scene, overlaps
+from lapwise.interrupts import deferred_ctrl_c
 from lapwise.progress import progress
 from models import sign_networks
 from models.backend import keras
@@ -32,6 +33,7 @@ PATCHES_PER_SCENE = 48  # in an epoch: about a scene's area
 class Fitted:
     model: Any
     history: dict[str, list[float]]
+    share_done: float  # below 1 if Ctrl-C ended the training
 
 
 def fit_lenet(sets: CropSets, settings: Settings) -> Fitted:
@@ -44,8 +46,10 @@ def fit_lenet(sets: CropSets, settings: Settings) -> Fitted:
     model.compile(optimizer, loss, metrics=["accuracy"], jit_compile=False)
     validation = (sets.validation.pictures, sets.validation.labels)
     examples = {"x": sets.training.pictures, "y": sets.training.labels, "batch_size": LENET_BATCH}
-    history = _fit(model, "Training LeNet", settings.classifier_epochs, steps, validation_data=validation, **examples)
-    return Fitted(_calibrated(model, sets.validation), history)
+    history, done = _fit(
+        model, "Training LeNet", settings.classifier_epochs, steps, validation_data=validation, **examples
+    )
+    return Fitted(_calibrated(model, sets.validation), history, done)
 
 
 def fit_classifier(
@@ -56,16 +60,16 @@ def fit_classifier(
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
     model = _compiled(sign_networks.classifier, loss, ["accuracy"], epochs * steps, settings)
     validation = (sets.validation.pictures, keras.utils.to_categorical(sets.validation.labels, model.output_shape[-1]))
-    history = _fit(model, "Training the classifier", epochs, steps, x=iter(batches), validation_data=validation)
-    return Fitted(_calibrated(_in_float32(sign_networks.classifier, model), sets.validation), history)
+    history, done = _fit(model, "Training the classifier", epochs, steps, x=iter(batches), validation_data=validation)
+    return Fitted(_calibrated(_in_float32(sign_networks.classifier, model), sets.validation), history, done)
 
 
 def fit_finder(crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], settings: Settings) -> Fitted:
     epochs, steps = settings.finder_epochs, math.ceil(len(scenes) * PATCHES_PER_SCENE / scene_batches.BATCH)
     batches = scene_batches.SceneBatches(crops, scenes, sign_free, epochs * steps, settings.seed)
     model = _compiled(sign_networks.finder, _finder_loss, [], epochs * steps, settings)
-    history = _fit(model, "Training the finder", epochs, steps, x=iter(batches))
-    return Fitted(_in_float32(sign_networks.finder, model), history)
+    history, done = _fit(model, "Training the finder", epochs, steps, x=iter(batches))
+    return Fitted(_in_float32(sign_networks.finder, model), history, done)
 
 
 def find_lookalikes(proposer: Proposer, scenes: Iterable[Scene]) -> list[tuple[Picture, Floats]]:
@@ -109,12 +113,21 @@ def _in_float32(build: Callable[[], Any], trained: Any) -> Any:
     return model
 
 
-def _fit(model: Any, job: str, epochs: int, steps: int, **examples: Any) -> dict[str, list[float]]:
-    with progress(job, epochs * steps) as advance:
-        ticks = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: advance(1))
+def _fit(model: Any, job: str, epochs: int, steps: int, **examples: Any) -> tuple[dict[str, list[float]], float]:
+    """The history, and the share of the steps that were taken."""
+    taken = 0
+    with deferred_ctrl_c() as stop, progress(job, epochs * steps) as advance:
+
+        def after_step(batch: int, logs: object) -> None:
+            nonlocal taken
+            taken += 1
+            advance(1)
+            model.stop_training = stop.is_set()
+
+        ticks = keras.callbacks.LambdaCallback(on_train_batch_end=after_step)
         shuffle = "y" in examples  # a stream is in random order already
         run = model.fit(**examples, epochs=epochs, steps_per_epoch=steps, shuffle=shuffle, callbacks=[ticks], verbose=0)
-    return dict(run.history)
+    return dict(run.history), taken / (epochs * steps) if stop.is_set() else 1.0
 
 
 def best_temperature(logits: Floats, crops: Crops) -> float:

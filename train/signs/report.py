@@ -21,8 +21,8 @@ History = Mapping[str, Sequence[float]]
 
 def write_report(
     path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, History], marks: Marks
-) -> None:
-    """`curves` are by model, and `marks` are those of the validation set."""
+) -> Path:
+    """Returns the name that the page got. `curves` are by model, and `marks` are those of the validation set."""
     report = Report("Traffic signs")
     report.bullets(summary)
     _describe_data(report, sets)
@@ -37,7 +37,7 @@ def write_report(
                 axes.set_xlabel("epoch")
                 axes.legend()
     _describe_errors(report, marks)
-    report.save(path)
+    return report.save(path)
 
 
 def _enlarged(crop: Picture) -> Picture:

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from data.sign_crops import Crops, CropSets, read_gtsrb
 from data.sign_scenes import Scene, read_gtsdb, read_sign_free
+from lapwise.command import say
 from lapwise.errors import InputError
-from lapwise.files import atomic, prepare_output
+from lapwise.files import prepare_output, write_output
 from models.sign_classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, open_network
 from models.sign_proposals import Proposer
 from models.signs import SignFinder
 from train.signs.measures import MIN_WIDTH_PX, Marks, count_finds
 from train.signs.report import write_report
 from train.signs.settings import Settings
+
+if TYPE_CHECKING:
+    from train.signs.fitting import Fitted
 
 VALIDATION_SCENES = 1 / 6
 
@@ -33,6 +37,9 @@ def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Pat
     scenes, held_scenes = scenes[:split], scenes[split:]
     sign_free = [frame for folder in frames for frame in read_sign_free(folder)]
     report_path = out / "report.html"
+    for name in (CLASSIFIER_FILE, FINDER_FILE):
+        prepare_output(out / name)
+        prepare_output((out / name).with_suffix(".h5"))
     prepare_output(report_path)
 
     from train.signs import fitting  # Keras takes seconds to import, so bad input is refused first
@@ -40,14 +47,14 @@ def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Pat
     curves, finder_path = {}, None
     if scenes and settings.finder_epochs:
         finder = fitting.fit_finder(known.training, scenes, sign_free, settings)
-        curves["finder"], finder_path = finder.history, _save(finder.model, out / FINDER_FILE)
+        curves["finder"], finder_path = finder.history, _save(finder, out / FINDER_FILE)
     if settings.arch == "lenet":
         classifier = fitting.fit_lenet(known, settings)
     else:
         proposer = Proposer(open_network(finder_path, FINDER_FILE).content)
         backdrops = [*scenes, *sign_free]
         classifier = fitting.fit_classifier(known, backdrops, fitting.find_lookalikes(proposer, backdrops), settings)
-    curves["classifier"], classifier_path = classifier.history, _save(classifier.model, out / CLASSIFIER_FILE)
+    curves["classifier"], classifier_path = classifier.history, _save(classifier, out / CLASSIFIER_FILE, report_path)
 
     classify = SignClassifier(classifier_path)
     summary = [f"The classifier ({settings.arch}) has {classifier.model.count_params():,} parameters."]
@@ -58,7 +65,7 @@ def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Pat
         find = SignFinder(finder_path, classifier_path)
         summary += _judge_scenes("Validation", find, held_scenes)
         summary += _judge_scenes("Test", find, read_gtsdb(gtsdb, "test") if settings.test else [])
-    write_report(report_path, summary, sets, curves, Marks.of(classify, known.validation))
+    report_path = write_report(report_path, summary, sets, curves, Marks.of(classify, known.validation))
     return [*summary, f"Report: {report_path}", f"Next: python -m drive.classify IMAGE --model {classifier_path}"]
 
 
@@ -66,15 +73,17 @@ def _only(crops: Crops, settings: Settings, *, left_out: bool = False) -> Crops:
     return crops.where(np.isin(crops.labels, settings.leave_out) == left_out)
 
 
-def _save(model: Any, path: Path) -> Path:
-    """As a Keras file, and compiled at `path`."""
+def _save(fitted: "Fitted", path: Path, *companions: Path) -> Path:
+    """As a Keras file, and compiled at `path`. If Ctrl-C ended its training, it ends the run here too."""
     from models.convert import compile_model
+    from models.upgrade import write_model
 
-    content = compile_model(model, half_size=True)  # first, so that both files hold the rounded weights
-    with atomic(path.with_suffix(".h5")) as scratch:
-        model.save(scratch, include_optimizer=False)
-    with atomic(path) as scratch:
-        scratch.write_bytes(content)
+    content = compile_model(fitted.model, half_size=True)  # first, so that both files hold the rounded weights
+    write_model(fitted.model, path.with_suffix(".h5"), companions=[path, *companions])
+    path = write_output(path, content)
+    if fitted.share_done < 1:
+        say(f"Stopped after {fitted.share_done:.0%} of the training. The model so far is kept as {path}.")
+        raise KeyboardInterrupt
     return path
 
 
