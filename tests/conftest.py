@@ -3,26 +3,39 @@ import signal
 import subprocess
 import sys
 import time
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
-# With the tests marked `windows`, these make up the short set that CI also runs on Windows: a file, or a test in it.
-ALSO_ON_WINDOWS = {
-    "test_log.py": "",
-    "test_transport.py": "",
-}
+# With the tests marked `windows`, these make up the short set that CI also runs on a Windows Python, under Wine.
+ALSO_ON_WINDOWS = (
+    "test_drive_command.py::test_one_command_drives_and_films*",
+    "test_load.py::test_every_fixture_steers*k1_nvidia.h5?",
+    "test_load.py::test_an_upgraded_file_opens*k20_named_resize*",
+    "test_log.py::*",
+    "test_transport.py::*",
+)
+NOT_UNDER_WINE = ("*::test_an_ordinary_client_works*",)  # the client's library sets a socket option that Wine lacks
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "windows: in the short set that CI also runs on a Windows Python")
 
 
+def is_among(item, patterns):
+    return any(fnmatch(f"{item.path.name}::{item.name}", pattern) for pattern in patterns)
+
+
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        if item.path.name in ALSO_ON_WINDOWS and item.name.startswith(ALSO_ON_WINDOWS[item.path.name]):
+        if is_among(item, ALSO_ON_WINDOWS) and not is_among(item, NOT_UNDER_WINE):
             item.add_marker("windows")
+    if config.option.markexpr == "windows" and not config.option.file_or_dir:
+        for pattern in ALSO_ON_WINDOWS:  # a renamed test must not drop out of the set unnoticed
+            if not any(is_among(item, [pattern]) for item in items):
+                raise pytest.UsageError(f"No test is named {pattern}. Correct ALSO_ON_WINDOWS.")
 
 
 @pytest.fixture(scope="session", autouse=True)
