@@ -1,4 +1,4 @@
-"""Keeping libraries' chatter off the terminal."""
+"""Hiding the few lines that native libraries print as they start, which no setting of theirs turns off."""
 
 import os
 import sys
@@ -7,13 +7,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
-_one_at_a_time = threading.RLock()  # two threads at once would restore each other's silence
-
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Drop what is printed inside, including what C++ code writes straight to standard error."""
-    with _one_at_a_time, open(os.devnull, "w", encoding="utf-8") as nowhere:  # noqa: PTH123
+    """Drop what is printed inside, including what C++ code writes straight to standard error.
+
+    The streams belong to the whole process, so this does nothing if any other thread is running, as in a notebook.
+    """
+    if threading.enumerate() != [threading.current_thread()] or sys.stderr is None:
+        yield
+        return
+    with open(os.devnull, "w", encoding="utf-8") as nowhere:  # noqa: PTH123
         sys.stderr.flush()
         saved = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

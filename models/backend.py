@@ -4,13 +4,14 @@ import logging
 import os
 from contextlib import suppress
 
+from lapwise.native_libraries import explaining_missing_dlls
 from lapwise.quiet import silenced
 
 __all__ = ["keras"]
 
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-with silenced():
+with explaining_missing_dlls(), silenced():  # TensorFlow announces oneDNN before it reads its log level
     import keras
 
     with suppress(ImportError):  # on another backend, Keras would import it later and aloud

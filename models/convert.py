@@ -31,7 +31,7 @@ def compile_model(model: Any, *, half_size: bool = False) -> bytes:
 
 def _compile(model: Any, half_size: bool) -> bytes:
     shape = (1, *sized(model.inputs[0].shape[1:]))
-    with silenced():
+    with silenced():  # a conversion that fails prints its reason as well as raising it
         import tensorflow as tf
 
         def forward(pictures: Any) -> Any:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from lapwise.quiet import silenced
 from models.backend import keras
 
 
@@ -20,8 +19,7 @@ def has_quick_bfloat16() -> bool:
         return False
     import tensorflow as tf
 
-    with silenced():
-        return not tf.config.list_physical_devices("GPU")
+    return not tf.config.list_physical_devices("GPU")
 
 
 @contextmanager
