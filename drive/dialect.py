@@ -3,12 +3,20 @@
 import binascii
 import math
 from collections.abc import Mapping
+from numbers import Real
 
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture, decode_jpeg
 from models.pilot import Command
 
 MAX_FRAME_PIXELS = 4096 * 2048
+
+# The SelfOracle and ThirdEye builds are known by their telemetry. They send no more frames after a reply that
+# lacks one of these fields. `confidence` only colours a lamp, and a lap past `max_laps` ends the run.
+RESEARCH_TELEMETRY = frozenset({"lapNumber", "currentWayPoint", "crash", "tot_obes"})
+RESEARCH_REPLY = {"confidence": "1", "max_laps": "1000000", "loss": "0", "brake": "0", "uncertainty": "0"}
+_RESEARCH_INTEGERS = ("confidence", "max_laps")
+
 _PLAIN = str.maketrans(",/٫−", "...-", " \u00a0\u200e\u200f\u061c")  # separators, the true minus, direction marks
 
 
@@ -33,6 +41,13 @@ def write_number(number: float) -> str:
 
 def write_command(command: Command) -> dict[str, str]:
     return {"steering_angle": write_number(command.steering), "throttle": write_number(command.throttle)}
+
+
+def write_field(name: str, value: object) -> str:
+    """A user's own field of a reply. Numbers that the research builds parse are written for every locale."""
+    if name in RESEARCH_REPLY and isinstance(value, Real):
+        return str(round(float(value))) if name in _RESEARCH_INTEGERS else write_number(float(value))
+    return str(value)
 
 
 def read_jpeg(telemetry: Mapping[str, object]) -> bytes:

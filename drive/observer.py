@@ -65,8 +65,9 @@ class Observer(Generic[Item]):
                     self._handle(item)
             finally:
                 self._finish()
-        except Exception as error:
+        except BaseException as error:  # even `sys.exit` in a user's observer must not leave others waiting
             self.failed = True
             self.close(wait=False)
             self._waiting.clear()
-            self._report(f"{self._name} has stopped ({explain(error)}). The car drives on.")
+            reason = explain(error) if isinstance(error, Exception) else repr(error)
+            self._report(f"{self._name} has stopped ({reason}). The car drives on.")

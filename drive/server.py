@@ -1,5 +1,6 @@
 """The server that the simulator dials. A frame goes socket, session, pilot, reply, and only then to observers."""
 
+import atexit
 import errno
 import itertools
 import socket
@@ -7,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Protocol, Self
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -15,13 +16,17 @@ from drive import transport
 from drive.guard import Guard, is_loopback
 from drive.observer import Observer
 from drive.session import Controls, Send, Session, State, Step
+from drive.windows_console import before_console_closes
 from lapwise.command import say
 from lapwise.errors import InputError, explain
-from models.pilot import Pilot
+from lapwise.interrupts import deferred_ctrl_c, stop_signals_as_ctrl_c
+from models.pilot import Pilot, always_straight, throttle_of
+from models.throttle import DEFAULT_SPEED_MPH
 from sim.address import DEFAULT_HOST, DEFAULT_PORT
 
 MAX_NOTICES = 100
-STATES_BY_INTEREST: tuple[State, ...] = ("driving", "manual", "stalled")
+STUCK_AFTER_S = 2.0  # well inside the five seconds that Windows allows after its console is closed
+STATES_BY_INTEREST: tuple[State, ...] = ("driving", "manual", "connected", "stalled")
 
 
 class Follower(Protocol):
@@ -52,6 +57,8 @@ class Server:
     """Serves on a thread of its own inside a `with` block. Port 0 takes a free one.
 
     Each connection gets `pilot.for_new_car()`. `reply_fields` adds fields to each reply, and so delays it.
+    Every car is parked when the block ends, the program exits or its terminal closes. Inside the block, a request
+    to terminate acts as Ctrl-C does.
     """
 
     def __init__(
@@ -63,7 +70,9 @@ class Server:
     ) -> None:
         self._listener = _listen(host, port)
         self.host, self.port = host, self._listener.getsockname()[1]
-        self.controls = Controls(pilot.throttle.set_speed_mph)
+        throttle = throttle_of(pilot)
+        self.controls = Controls(throttle.set_speed_mph if throttle else DEFAULT_SPEED_MPH)
+        self.stopping = threading.Event()  # any thread may set it, to park every car and stop serving
         self.guard = Guard(private=not is_loopback(host))
         self.site: WSGIApplication = _no_site
         self.notices: list[str] = []
@@ -73,7 +82,9 @@ class Server:
         self._sessions: tuple[Session, ...] = ()  # replaced whole, since other threads read it
         self._observers: tuple[Follower, ...] = ()
         self._numbers = itertools.count(1)
-        self._stopping = threading.Event()
+        self._earlier_nudges = 0
+        self._broken = False
+        self._served, self._closing, self._exit_hooks = threading.Event(), threading.Lock(), ExitStack()
         self._thread = threading.Thread(target=self._serve, name="server", daemon=True)
         self._announcer: Observer[str] = Observer("The terminal", say, lambda _: None, MAX_NOTICES)
 
@@ -104,9 +115,14 @@ class Server:
         return next((state for state in STATES_BY_INTEREST if state in states), "waiting")
 
     @property
+    def unknown_event(self) -> str:
+        """What a client in the `connected` state sends."""
+        return next((session.unknown_event for session in self._sessions if session.state == "connected"), "")
+
+    @property
     def failed(self) -> bool:
-        """Whether a recording or another observer has had to stop."""
-        return any(observer.failed for observer in self._observers)
+        """Whether a recording, another observer or the server itself has had to stop."""
+        return self._broken or any(observer.failed for observer in self._observers)
 
     @property
     def local_host(self) -> str:
@@ -127,41 +143,80 @@ class Server:
     def wait(self) -> None:
         """Until Ctrl-C."""
         with suppress(KeyboardInterrupt):
-            while self._thread.is_alive():
+            while not self.stopping.is_set():
                 time.sleep(0.2)
 
     def __enter__(self) -> Self:
+        self._exit_hooks.enter_context(stop_signals_as_ctrl_c())
+        self._exit_hooks.enter_context(before_console_closes(self.close))
+        atexit.register(self.__exit__)  # for a block that never ends, as on a daemon thread
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-        self._thread.join()
-        self._listener.close()
-        for observer in self._observers:
-            observer.close()
-        self._announcer.close()
+        with self._exit_hooks, deferred_ctrl_c():  # a terminal that closes often sends its signal twice
+            self.close()
+        atexit.unregister(self.__exit__)
+
+    def close(self) -> None:
+        """Park every car, then finish every file. It may be called again, from any thread, and waits for both."""
+        self.stopping.set()
+        with self._closing:
+            if not self._served.wait(STUCK_AFTER_S):
+                for session in self._sessions:
+                    session.park()
+                self._fail("The pilot has stopped answering, so the car was parked without it.")
+                self._served.set()
+            self._listener.close()
+            for observer in self._observers:
+                observer.close()
+            self._announcer.close()
+
+    def _fail(self, notice: str) -> None:
+        self._broken = True
+        self.report(notice)
 
     def _serve(self) -> None:
-        transport.serve(
-            self._listener,
-            guard=self.guard,
-            site=lambda environ, start_response: self.site(environ, start_response),
-            connect=self._connect,
-            disconnect=self._disconnect,
-            report=self.report,
-            running=lambda: not self._stopping.is_set(),
-        )
+        try:
+            transport.serve(
+                self._listener,
+                guard=self.guard,
+                site=lambda environ, start_response: self.site(environ, start_response),
+                connect=self._connect,
+                disconnect=self._disconnect,
+                report=self.report,
+                running=lambda: not self.stopping.is_set(),
+            )
+        except Exception as error:
+            self._fail(f"The server has stopped ({explain(error)}).")
+        finally:
+            self.stopping.set()
+            self._served.set()
 
     def _connect(self, send: Send, unity: bool) -> Session:
-        pilot, number = self._pilot.for_new_car(), next(self._numbers)
+        controls = self.controls
+        try:
+            pilot = self._pilot.for_new_car()
+        except Exception as error:
+            self._fail(f"A car has no pilot, so it is kept still: for_new_car() failed ({explain(error)}).")
+            pilot, controls = Pilot(always_straight), Controls(0.0, stopped=True)
         session = Session(
-            number, pilot, self.controls, send, self._publish, unity=unity, reply_fields=self._reply_fields
+            next(self._numbers),
+            pilot,
+            controls,
+            send,
+            self._publish,
+            unity=unity,
+            reply_fields=self._reply_fields,
+            report=self.report,
+            earlier_nudges=self._earlier_nudges,
         )
+        self._earlier_nudges = 0
         self._sessions += (session,)
         return session
 
     def _disconnect(self, session: Session) -> None:
+        self._earlier_nudges = session.pacing.unanswered_nudges
         self._sessions = tuple(other for other in self._sessions if other is not session)
 
     def _publish(self, step: Step) -> None:

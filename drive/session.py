@@ -1,22 +1,23 @@
 """One simulator's conversation: telemetry in, one reply out. It touches no socket."""
 
+import math
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from data.images import Picture
 from drive import dialect
+from drive.pacing import Pacing
 from lapwise.errors import explain
-from models.pilot import Command, Pilot
+from models.pilot import Command, Pilot, throttle_of, with_clock
+from models.speed_limiter import SpeedLimiter
+from sim.client import CLOCK_FIELD
 
-State = Literal["waiting", "driving", "manual", "stalled"]
+State = Literal["waiting", "connected", "driving", "manual", "stalled"]
 Send = Callable[[str, Mapping[str, str]], None]
 
-SURPLUS_WAIT_S = 0.1
-STALLED_AFTER_S = 1.0
-LONGEST_NUDGE_GAP_S = 8.0
 _UTC_AT_COUNTER_ZERO_S = time.time() - time.perf_counter()
 
 
@@ -51,17 +52,20 @@ class Controls:
     limit_mph: float | None = None
 
     @property
+    def allowed_mph(self) -> float:
+        """This binds every pilot, whereas one that chooses its own throttle may ignore the set speed."""
+        limit_mph = self.limit_mph
+        if self.stopped:
+            return 0.0
+        return math.inf if limit_mph is None else limit_mph
+
+    @property
     def target_mph(self) -> float:
-        return 0.0 if self.stopped else min(self.set_speed_mph, self.limit_mph or self.set_speed_mph)
+        return min(self.set_speed_mph, self.allowed_mph)
 
 
 class Session:
-    """Unity sends one frame for each reply, so every frame must be answered, or the loop stops for good.
-
-    It also sends two frames unprompted, and one for each nudge that proves needless. A surplus frame makes
-    every later one older when it is answered. So while one may be on its way, a frame is held for a moment:
-    if another arrives first it is dropped, and if none does it is answered.
-    """
+    """Answers every frame, since Unity sends no more until it is answered, and holds its last command for ever."""
 
     def __init__(
         self,
@@ -73,94 +77,138 @@ class Session:
         *,
         unity: bool,
         reply_fields: Callable[[Step], Mapping[str, object]] | None = None,
+        report: Callable[[str], None] = lambda _: None,
+        earlier_nudges: int = 0,
     ) -> None:
         self.number = number
         self.state: State = "waiting"
-        self._pilot, self._controls, self._reply_fields = pilot, controls, reply_fields
-        self._send, self._publish, self._unity = send, publish, unity
+        self.unknown_event = ""  # what a client that has sent no telemetry sends instead
+        self.pacing = Pacing(time.perf_counter(), unity=unity, earlier_nudges=earlier_nudges)
+        self._pilot, self._ask_pilot, self._limiter = pilot, with_clock(pilot), SpeedLimiter()
+        self._controls, self._reply_fields = controls, reply_fields
+        self._send, self._publish, self._report, self._unity = send, publish, report, unity
         self._steering = self._speed_mph = 0.0
-        self._possible_surplus = int(unity)
-        self._held: list[object] = []
+        self._research_build: bool | None = None  # not known until a frame shows it
+        self._users_fields: dict[str, str] = {}
+        self._held: object = None
         self._parked = False
         self._simulation_start_s: float | None = None
-        self._heard(time.perf_counter())
-
-    def _heard(self, now_s: float) -> None:
-        self._heard_s = now_s
-        self._nudge_gap_s = STALLED_AFTER_S
-        self._nudge_s = now_s + STALLED_AFTER_S
 
     def receive(self, telemetry: object, now_s: float) -> None:
         if self._parked:
             return
-        self._heard(now_s)
-        if self._held:
-            self._held.clear()
-            self._possible_surplus -= 1
-        if self._possible_surplus:
-            self._held.append(telemetry)
+        if self.pacing.holds(now_s):
+            self._held = telemetry
         else:
             self._answer(telemetry, now_s)
+
+    def receive_unknown(self, event: str) -> None:
+        if self.state == "waiting":
+            self.state, self.unknown_event = "connected", event
 
     def tick(self, now_s: float) -> None:
         if self._parked:
             return
-        if self._held:
-            if now_s - self._heard_s >= SURPLUS_WAIT_S:
-                self._possible_surplus = 0
-                self._answer(self._held.pop(), now_s)
-        elif now_s >= self._nudge_s:
-            if self.state != "waiting":
+        if self.pacing.releases(now_s):
+            self._answer(self._held, now_s)
+        elif self.pacing.is_overdue(now_s):
+            if self.state == "connected":
+                self._report(describe_unknown_event(self.unknown_event))
+            elif self.state != "waiting":
                 self.state = "stalled"
-            self._nudge_gap_s = min(2 * self._nudge_gap_s, LONGEST_NUDGE_GAP_S)
-            self._nudge_s = now_s + self._nudge_gap_s
-            if self._unity:
-                self._possible_surplus += 1
-                self._send("manual", {})
+            if self._unity:  # version 1 of the simulator may not know `manual`, but every version knows `steer`
+                self._coast()
 
     def park(self) -> None:
-        """The last word, which Unity holds for ever: a brake would become reverse at 5 mph."""
-        self._parked = True
-        self._send("steer", dialect.write_command(Command(self._steering, 0.0)))
+        """The last word. It is not a brake, which would become reverse at 5 mph."""
+        if not self._parked:
+            self._parked = True
+            self._coast()
+
+    def _coast(self) -> None:
+        self._steer(Command(self._steering, 0.0))
+
+    def _steer(self, command: Command) -> None:
+        research_fields = {} if self._research_build is False else dialect.RESEARCH_REPLY
+        self._steering = command.steering
+        self._send("steer", research_fields | self._users_fields | dialect.write_command(command))
 
     def _answer(self, telemetry: object, received_s: float) -> None:
         if not telemetry:  # the user is holding W or S
             self.state = "manual"
-            self._pilot.throttle.reset()
+            self._limiter = SpeedLimiter()
+            if throttle := throttle_of(self._pilot):
+                throttle.reset()
             self._send("manual", {})
             return
         self.state = "driving"
         fields = dict(telemetry) if isinstance(telemetry, dict) else {}
-        time_s, target_mph = _UTC_AT_COUNTER_ZERO_S + received_s, self._controls.target_mph
-        jpeg, problem, extra = b"", "", {}
+        if not dialect.RESEARCH_TELEMETRY.isdisjoint(fields):
+            self._research_build = True
+        step = self._decide(fields, _UTC_AT_COUNTER_ZERO_S + received_s)
+        if self._parked:  # while a slow pilot was deciding
+            return
+        if self._research_build is None and not step.problem:
+            self._research_build = False
+        self._steer(step.command)
+        self._publish(replace(step, reply_ms=(time.perf_counter() - received_s) * 1e3))
+        self.pacing.heard(time.perf_counter())  # time spent in a slow model is not the simulator's silence
 
-        def step(reply_ms: float = 0.0) -> Step:
-            return Step(self.number, time_s, fields, jpeg, self._speed_mph, target_mph, command, reply_ms, problem)
-
-        try:
+    def _decide(self, fields: dict[str, object], time_s: float) -> Step:
+        """What cannot be read or decided leaves the last steering and no throttle. Stop and limits still apply."""
+        problems: list[str] = []
+        jpeg, speed_mph, target_mph = b"", None, self._controls.target_mph
+        command = Command(self._steering, 0.0)
+        with _noted(problems):
+            speed_mph = self._speed_mph = dialect.read_number(fields, "speed")
+            if CLOCK_FIELD in fields:
+                time_s = self._simulated(dialect.read_number(fields, CLOCK_FIELD), time_s)
+        with _noted(problems):
             jpeg = dialect.read_jpeg(fields)
-            del fields["image"]
             frame = dialect.read_frame(jpeg)
-            self._speed_mph = dialect.read_number(fields, "speed")
-            if "sim_time" in fields:
-                time_s = self._simulated(dialect.read_number(fields, "sim_time"), time_s)
-            self._pilot.throttle.set_speed_mph = target_mph
-            command = Command(*self._pilot(frame, self._speed_mph, time_s))
-            if self._reply_fields:
-                extra = {name: str(value) for name, value in self._reply_fields(step()).items()}
-            reply = extra | dialect.write_command(command)
-        except Exception as error:  # a user's pilot may raise anything, and the frame must still be answered
-            fields.pop("image", None)
-            command, problem = Command(self._steering, 0.0), explain(error)
-            reply = dialect.write_command(command)
-        self._send("steer", reply)
-        self._steering = command.steering
-        self._publish(step((time.perf_counter() - received_s) * 1e3))
-        self._heard(time.perf_counter())  # time spent in a slow model is not the simulator's silence
+            if not problems:
+                command = self._command_from_pilot(frame, time_s, target_mph)
+        fields.pop("image", None)
+        if speed_mph is not None:  # without it, a brake might be reverse
+            throttle = self._limiter.update(command.throttle, speed_mph, time_s, self._controls.allowed_mph)
+            command = Command(command.steering, throttle)
+        step = Step(self.number, time_s, fields, jpeg, self._speed_mph, target_mph, command)
+        if self._reply_fields and not problems:
+            with _noted(problems):
+                added = self._reply_fields(step)
+                self._users_fields = {str(name): dialect.write_field(name, value) for name, value in added.items()}
+            if problems:
+                step = replace(step, command=Command(self._steering, min(command.throttle, 0.0)))
+        return replace(step, problem=problems[-1]) if problems else step
+
+    def _command_from_pilot(self, frame: Picture, time_s: float, target_mph: float) -> Command:
+        if throttle := throttle_of(self._pilot):
+            throttle.set_speed_mph = target_mph
+        asked = Command(*map(float, self._ask_pilot(frame, self._speed_mph, time_s)))
+        if not all(map(math.isfinite, asked)):
+            raise ValueError(f"the pilot's steering is {asked.steering} and its throttle {asked.throttle}")
+        return Command(*(max(-1.0, min(1.0, control)) for control in asked))
 
     def _simulated(self, simulation_s: float, real_s: float) -> float:
         if not 0 <= simulation_s < 1e8:
-            raise ValueError("its sim_time is out of range")
+            raise ValueError(f"its {CLOCK_FIELD} is out of range")
         if self._simulation_start_s is None:
             self._simulation_start_s = real_s - simulation_s
         return self._simulation_start_s + simulation_s
+
+
+@contextmanager
+def _noted(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        problems.append(explain(error))
+    except BaseException as error:  # a user's pilot may even call `sys.exit`, and the frame must still be answered
+        problems.append(repr(error))
+
+
+def describe_unknown_event(event: str) -> str:
+    return (
+        f"A client is connected, but it sends {event[:60]!r} and no 'telemetry', so it cannot be driven. "
+        "Use Udacity's Term 1 simulator."
+    )

@@ -3,12 +3,14 @@
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
 from drive.server import Server
+from drive.session import describe_unknown_event
 from lapwise.command import say
 
 REFRESH_S = 0.2
@@ -18,7 +20,7 @@ ADVICE = {
     "manual": "You are driving. Let go of W and S to hand back.",
     "stalled": "No frames are coming. In the simulator's menu, click AUTONOMOUS MODE.",
 }
-COLOURS = {"waiting": "yellow", "driving": "green", "manual": "cyan", "stalled": "red"}
+COLOURS = {"waiting": "yellow", "connected": "yellow", "driving": "green", "manual": "cyan", "stalled": "red"}
 
 
 def pace(server: Server) -> tuple[float, float]:
@@ -31,6 +33,8 @@ def pace(server: Server) -> tuple[float, float]:
 
 def detail(server: Server) -> str:
     state, step = server.state, server.last_step
+    if state == "connected":
+        return describe_unknown_event(server.unknown_event)
     if state != "driving" or step is None:
         return ("The simulator has disconnected. " if state == "waiting" and step else "") + ADVICE[state]
     per_second, reply_ms = pace(server)
@@ -41,14 +45,17 @@ def detail(server: Server) -> str:
 
 
 def show_status(server: Server, until: Callable[[], bool]) -> None:
-    """One live line on a terminal. In a log, a line for each change of state and each ten seconds of driving."""
+    """One live line on a terminal. In a log, a line for each change of state and each ten seconds of driving.
+
+    It returns early if the terminal has closed.
+    """
     console = Console(stderr=True)
     shown, shown_s = "", 0.0
-    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+    with suppress(OSError), Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
         while not until():
             state = server.state
             if console.is_terminal:
-                live.update(Text.assemble((f"{state:<9}", f"bold {COLOURS[state]}"), detail(server)), refresh=True)
+                live.update(Text.assemble((f"{state:<10}", f"bold {COLOURS[state]}"), detail(server)), refresh=True)
             elif state != shown or (state == "driving" and time.monotonic() - shown_s > 10):
                 shown, shown_s = state, time.monotonic()
                 say(f"{state}: {detail(server)}")

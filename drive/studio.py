@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from data.images import encode_jpeg
+from data.images import Picture, encode_jpeg
 from drive.film import Film
 from drive.observer import Observer
+from drive.one_car import OneCar
 from drive.recorder import stamp
 from drive.server import Server
 from drive.session import Step
@@ -17,29 +18,27 @@ from drive.session import Step
 if TYPE_CHECKING:
     from drive.lookout import Lookout
 
-MOST_PICTURES_PER_S = 40
-FOLLOW_ANOTHER_AFTER_S = 0.5
 RAW_BACKLOG, PAINTED_BACKLOG = 2000, 30  # about 40 MB each
 LIVE_JPEG_QUALITY = 80
 
 
 class Studio:
-    """It costs nothing, not even its imports, until there is a video, a viewer or a sign to obey."""
+    """It costs nothing, not even its imports, until there is a video or a viewer."""
 
-    def __init__(
-        self, server: Server, lookout: Callable[[], "Lookout"], layers: frozenset[str], obey_signs: bool = False
-    ) -> None:
+    def __init__(self, server: Server, lookout: Callable[[], "Lookout"], layers: frozenset[str]) -> None:
         self.layers, self.viewers = layers, 0
         self.picture_base64 = b""
         self.offset_m: float | None = None
         self.signs_read: list[str] = []
-        self._server, self._lookout, self._obey_signs = server, lookout, obey_signs
+        self._server, self._lookout = server, lookout
         self._films: list[Film] = []
+        self._with_pictures: set[Film] = set()  # the path of any other may hold an earlier video
+        self._spoilt: set[Film] = set()  # those that drawing failed for
         self._raw_film: Film | None = None
         self._painted_film: Film | None = None
+        self._overlay_failed = False
         self._painter = Observer("Drawing", self._paint, server.report)
-        self._followed = 0
-        self._followed_s = self._due_s = 0.0
+        self._car = OneCar()
         server.attach(self)
 
     @property
@@ -49,23 +48,28 @@ class Studio:
 
     @property
     def film_name(self) -> str:
-        return self._films[-1].path.name if self._films and not self._films[-1].failed else ""
+        """The latest video's, unless it has failed."""
+        return next((film.path.name for film in self._films[-1:] if self.recording or self._is_whole(film)), "")
 
     @property
     def finished_films(self) -> list[Path]:
-        return [film.path for film in self._films if not film.failed and film.path.exists()]
+        return [film.path for film in self._films if self._is_whole(film)]
 
     @property
     def failed(self) -> bool:
-        return any(film.failed for film in self._films)
+        return self._painter.failed or self._overlay_failed or any(film.failed for film in self._films)
+
+    def _is_whole(self, film: Film) -> bool:
+        return film in self._with_pictures and film not in self._spoilt and not film.failed
 
     def switch(self, layer: str, shown: bool) -> None:
         self.layers = self.layers | {layer} if shown else self.layers - {layer}
 
     def record(self, path: Path | None = None, painted: bool = True) -> None:
-        """Start a video, named after the time unless `path` is given."""
+        """Start a video, named after the time unless `path` is given. Once drawing has failed, frames are raw."""
         if self.recording:
             return
+        painted = painted and not self._painter.failed
         path = path or Path(f"lapwise_{stamp(round(time.time() * 1e3))}.mp4")
         film = Film(path, self._server.report, PAINTED_BACKLOG if painted else RAW_BACKLOG)
         self._films.append(film)
@@ -85,16 +89,11 @@ class Studio:
             self.viewers -= 1
 
     def put(self, step: Step) -> None:
-        now_s = time.monotonic()
-        if step.connection != self._followed:
-            if now_s - self._followed_s < FOLLOW_ANOTHER_AFTER_S:
-                return
-            self._followed, self._due_s = step.connection, 0.0
-        self._followed_s = now_s
-        if self._raw_film:
-            self._raw_film.put((lambda: step.frame, step.time_s))
-        if (self.viewers or self._painted_film or self._obey_signs) and step.time_s >= self._due_s:
-            self._due_s = max(self._due_s + 1 / MOST_PICTURES_PER_S, step.time_s)
+        if not self._car.follows(step):
+            return
+        if film := self._raw_film:
+            film.put((lambda: self._shot(film, step.frame), step.time_s))
+        if (self.viewers or self._painted_film) and self._car.is_due(step):
             self._painter.put(step)
 
     def catch_up(self) -> None:
@@ -107,20 +106,44 @@ class Studio:
         for film in self._films:
             film.close()
 
+    def _shot(self, film: Film, picture: Picture | None) -> Picture | None:
+        if picture is not None:
+            self._with_pictures.add(film)
+        return picture
+
+    def _spoil_film(self) -> None:
+        if film := self._painted_film:
+            self._spoilt.add(film)
+            self._server.report(f"The recording of {film.path.name} is incomplete, because drawing failed.")
+
+    def _drop_overlay(self, layer: str) -> None:
+        self._overlay_failed = True
+        self.switch(layer, False)
+        self._spoil_film()
+
     def _paint(self, step: Step) -> None:
+        try:
+            self._draw(step)
+        except Exception:
+            self._spoil_film()
+            if self._painted_film:
+                self.stop_recording()
+            raise
+
+    def _draw(self, step: Step) -> None:
         from drive.painter import Instruments, paint
 
         if (frame := step.frame) is None:
             return
         lookout = self._lookout()
-        seen = lookout.see(step.connection, frame, self.layers, lambda layer: self.switch(layer, False))
+        seen = lookout.see(step.connection, frame, self.layers, self._drop_overlay)
         self.offset_m = seen.lanes.offset_m if seen.lanes and seen.lanes.found else None
-        self.signs_read = lookout.signs_read
+        self.signs_read = lookout.signs_read.names
         film = self._painted_film
         if film or self.viewers:
             steering, throttle = step.command
             picture = paint(frame, seen, Instruments(steering, step.speed_mph, throttle, step.set_speed_mph))
             if film:
-                film.put((lambda: picture, step.time_s))
+                film.put((lambda: self._shot(film, picture), step.time_s))
             if self.viewers:
                 self.picture_base64 = base64.b64encode(encode_jpeg(picture, LIVE_JPEG_QUALITY))

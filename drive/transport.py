@@ -2,13 +2,16 @@
 
 The hooks, each pinned in tests/drive/test_transport.py:
 - engineio's `_async["websocket"]` driver is replaced, so that `_UnitySocket` reads the connection;
-- eventlet's websocket and its `eventlet.input` give up their raw socket.
+- eventlet's websocket and its `eventlet.input` give up their raw socket;
+- that websocket's `websocket_closed` is set, so that it sends no close frame after ours.
 """
 
+import json
 import logging
 import os
 import re
 import socket
+import threading
 import time
 import warnings
 from collections import deque
@@ -34,6 +37,8 @@ MAX_CONNECTIONS = 256  # Windows cannot select on more than 512 sockets
 READ_BYTES = 65536
 TICK_S = 0.05
 PING_EVERY_S = 25
+PING_TIMEOUT_S = 600  # a simulator that is frozen answers no pings, and may yet come back
+CLOSING_S = 0.25  # for a client to read our close frame and answer it
 IDLE_TIMEOUT_S = 60.0
 _UNDERSTOOD = re.compile(r"4[012]|(?:1|3|5|2probe)\Z")  # engineio leaks a connection on anything else
 _QUICKACK = getattr(socket, "TCP_QUICKACK", None)
@@ -48,6 +53,7 @@ def connection_of(environ: WSGIEnvironment) -> socket.socket:
 
 class Conversation(Protocol):
     def receive(self, telemetry: object, now_s: float) -> None: ...
+    def receive_unknown(self, event: str) -> None: ...
     def tick(self, now_s: float) -> None: ...
     def park(self) -> None: ...
 
@@ -56,9 +62,10 @@ class _UnitySocket:
     """A websocket that makes Unity look like a modern client, and reads its fragments quickly."""
 
     def __init__(self, library_socket: Any, environ: WSGIEnvironment, report: Callable[[str], None]) -> None:
-        self.send, self.close, self.socket = library_socket.send, library_socket.close, library_socket.socket
+        self._library, self.socket = library_socket, library_socket.socket
         self._environ, self._report = environ, report
-        self._reader = websocket.Reader()
+        self._reader = websocket.Reader(masked=True)
+        self._close_code: int | None = None  # set once nothing more is to be read
         self._inbox: deque[str] = deque()
         self._greeted = False
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -70,40 +77,76 @@ class _UnitySocket:
         self._environ["lapwise.unity"] = self._greeted = True
         self._inbox.append("40")
 
+    def send(self, message: str | bytes, control_code: int | None = None) -> None:
+        if not self._library.websocket_closed:
+            self._library.send(message, control_code=control_code)
+
+    def send_from_another_thread(self, message: str) -> None:
+        """Past eventlet, for when the server's own thread is stuck."""
+        with suppress(OSError):
+            self.socket.fd.send(websocket.pack(message.encode()))
+
+    def send_close(self, code: int) -> None:
+        if not self._library.websocket_closed:
+            self._library.websocket_closed = True
+            with suppress(OSError):
+                self._library.send(code.to_bytes(2), control_code=websocket.CLOSE)
+                self.socket.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        self.send_close(websocket.NORMAL)
+        self.socket.close()
+
     def wait(self) -> str | None:
+        """The next message, or None once the connection has ended."""
         while not self._inbox:
+            if self._close_code:
+                self._finish(self._close_code)
+                return None
             if _QUICKACK:  # Unity's fragments wait for an ACK that Linux would hold back for 40 ms
                 with suppress(OSError):
                     self.socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
-            received = self.socket.recv(READ_BYTES)
-            try:
-                if not received or not all(self._take(*message) for message in self._reader.feed(received)):
-                    return None
-            except websocket.MessageTooLargeError as error:
-                self._report(f"A connection was closed: {error}.")
+            if not (received := self.socket.recv(READ_BYTES)):
                 return None
+            self._read(received)
             if len(received) == READ_BYTES:
                 sleep(0)  # a flood must not starve other connections
         if len(self._inbox) > 1:
             sleep(0)
         return self._inbox.popleft()
 
-    def _take(self, opcode: int, payload: bytes) -> bool:
-        if opcode == websocket.PING:
-            self.send(payload[:125], control_code=websocket.PONG)
-        elif opcode == websocket.TEXT:
-            message = payload.decode(errors="replace")
-            if not self._greeted and (message == "2" or message.startswith("42")):
-                self._join_for_unity()
-            self._greeted = True
-            if message == "2":  # in today's protocol only servers ping
-                self.send("3")
-            elif _UNDERSTOOD.match(message):
-                self._inbox.append(message)
-        return opcode != websocket.CLOSE
+    def _read(self, received: bytes) -> None:
+        try:
+            for opcode, payload in self._reader.feed(received):
+                if opcode == websocket.TEXT:
+                    self._take(websocket.read_text(payload))
+                elif opcode == websocket.PING:
+                    self.send(payload, websocket.PONG)
+                elif opcode == websocket.CLOSE:
+                    self._close_code = websocket.read_close_code(payload)
+                    return
+        except websocket.ProtocolError as error:
+            self._report(f"A connection was closed: {error}.")
+            self._close_code = error.code
+
+    def _take(self, message: str) -> None:
+        if not self._greeted and (message == "2" or message.startswith("42")):
+            self._join_for_unity()
+        self._greeted = True
+        if message == "2":  # in today's protocol only servers ping
+            self.send("3")
+        elif _UNDERSTOOD.match(message):
+            self._inbox.append(message)
+
+    def _finish(self, code: int) -> None:
+        """Closing a socket with bytes unread resets it, and the client could lose the close frame."""
+        with eventlet.Timeout(CLOSING_S, False), suppress(OSError):
+            self.send_close(code)
+            while self.socket.recv(READ_BYTES):
+                sleep(0)
 
 
-def _socketio_server(report: Callable[[str], None]) -> Any:
+def _socketio_server(report: Callable[[str], None], open_sockets: set[_UnitySocket]) -> Any:
     silent = logging.Logger(__name__, logging.CRITICAL + 1)
     server = socketio.Server(
         async_mode="eventlet",
@@ -111,14 +154,23 @@ def _socketio_server(report: Callable[[str], None]) -> Any:
         logger=silent,
         engineio_logger=silent,
         ping_interval=PING_EVERY_S,
+        ping_timeout=PING_TIMEOUT_S,
         max_http_buffer_size=websocket.MAX_MESSAGE_BYTES,
     )
 
     def driver(handler: Callable[[Any], Any], engine: Any) -> WSGIApplication:
         def upgrade(environ: WSGIEnvironment, start_response: Any) -> Any:
+            def converse(library_socket: Any) -> None:
+                connection = environ["lapwise.socket"] = _UnitySocket(library_socket, environ, report)
+                open_sockets.add(connection)
+                try:
+                    handler(connection)
+                finally:
+                    open_sockets.remove(connection)
+                    del environ["lapwise.socket"]
+
             environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)  # the reader knows no compression
-            adapted = WebSocketWSGI(lambda ws: handler(_UnitySocket(ws, environ, report)), engine)
-            return adapted(environ, start_response)
+            return WebSocketWSGI(converse, engine)(environ, start_response)
 
         return upgrade
 
@@ -137,21 +189,28 @@ def serve(
     running: Callable[[], bool],
 ) -> None:
     """Serve simulators and `site` on this thread while `running()`, then park every car."""
-    server = _socketio_server(report)
+    open_sockets: set[_UnitySocket] = set()
+    server, own_thread = _socketio_server(report, open_sockets), threading.get_ident()
     conversations: dict[str, Conversation] = {}
 
-    def on_connect(sid: str, environ: WSGIEnvironment, _auth: object = None) -> None:
+    def on_connect(sid: str, environ: WSGIEnvironment, _auth: object = None) -> bool:
         def send(event: str, fields: Mapping[str, str]) -> None:
-            server.emit(event, fields, to=sid, ignore_queue=True)
-            sleep(0)  # the writer sends it now, before any observer is told
+            if threading.get_ident() == own_thread:
+                server.emit(event, fields, to=sid, ignore_queue=True)
+                sleep(0)  # the writer sends it now, before any observer is told
+            elif connection := environ.get("lapwise.socket"):
+                connection.send_from_another_thread("42" + json.dumps([event, fields]))
 
-        conversations[sid] = connect(send, environ.get("lapwise.unity", False))
+        if running():  # Unity redials at once, and a car that joined after the parking would be left driving
+            conversations[sid] = connect(send, environ.get("lapwise.unity", False))
+        return sid in conversations
 
     def on_telemetry(sid: str, telemetry: object = None, *_: object) -> None:
         conversations[sid].receive(telemetry, time.perf_counter())
 
     server.on("connect", on_connect)
     server.on("telemetry", on_telemetry)
+    server.on("*", lambda event, sid, *_: conversations[sid].receive_unknown(str(event)))
     server.on("disconnect", lambda sid, _reason: disconnect(conversations.pop(sid)))
 
     eventlet.debug.hub_exceptions(False)
@@ -176,14 +235,27 @@ def serve(
         minimum_chunk_size=1,
         socket_timeout=IDLE_TIMEOUT_S,
     )
-    while running():
-        sleep(TICK_S)
+    try:
+        while running():
+            sleep(TICK_S)
+            for conversation in list(conversations.values()):
+                conversation.tick(time.perf_counter())
+    finally:
         for conversation in list(conversations.values()):
-            conversation.tick(time.perf_counter())
-    for conversation in list(conversations.values()):
-        conversation.park()
-    sleep(TICK_S)  # closing a socket with a frame unread resets it, and the last command could be lost
-    eventlet.spawn_n(acceptor.kill)
-    for connection in list(pool.coroutines_running):
-        connection.kill()
-    sleep(TICK_S)
+            conversation.park()
+        sleep(TICK_S)
+        _close_all(open_sockets)
+        eventlet.spawn_n(acceptor.kill)
+        for connection in list(pool.coroutines_running):
+            connection.kill()
+        sleep(TICK_S)
+
+
+def _close_all(open_sockets: set[_UnitySocket]) -> None:
+    """Each connection is read for a moment longer: a reset could lose its last command."""
+    closing = set(open_sockets)
+    for connection in closing:
+        eventlet.spawn_n(connection.send_close, websocket.GOING_AWAY)
+    with eventlet.Timeout(CLOSING_S, False):
+        while closing & open_sockets:
+            sleep(TICK_S / 5)

@@ -1,9 +1,11 @@
 """The pilot: a frame and a speed in, steering and throttle out. The server, the score and scripts share it."""
 
 import copy
+import inspect
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 from data.images import Picture
@@ -20,7 +22,10 @@ class Command(NamedTuple):
 
 
 class Pilot:
-    """Drives one car: `steer` chooses the steering and a PI throttle holds the speed."""
+    """Drives one car: `steer` chooses the steering and a PI throttle holds the speed.
+
+    A subclass may replace `__init__`, and `__call__` with or without `time_s`.
+    """
 
     def __init__(self, steer: Steer, speed_mph: float = DEFAULT_SPEED_MPH) -> None:
         self.steer = steer
@@ -37,8 +42,27 @@ class Pilot:
     def for_new_car(self) -> Self:
         """The same steering with a throttle of its own. Override this if a subclass keeps other state."""
         pilot = copy.copy(self)
-        pilot.throttle = Throttle(self.throttle.set_speed_mph)
+        if throttle := throttle_of(self):
+            pilot.throttle = copy.copy(throttle)
+            pilot.throttle.reset()
         return pilot
+
+
+def throttle_of(pilot: Pilot) -> Throttle | None:
+    """None for a subclass that does without one."""
+    throttle = getattr(pilot, "throttle", None)
+    return throttle if isinstance(throttle, Throttle) else None
+
+
+def with_clock(pilot: Callable[..., Command]) -> Callable[[Picture, float, float], Command]:
+    """Any pilot as a function of frame, speed and time. The time is passed on only if the pilot takes it."""
+    signature = inspect.signature(pilot)
+    with suppress(TypeError):
+        signature.bind("frame", "speed_mph", "time_s")
+        return pilot
+    if "time_s" in signature.parameters:
+        return lambda frame, speed_mph, time_s: pilot(frame, speed_mph, time_s=time_s)
+    return lambda frame, speed_mph, _time_s: pilot(frame, speed_mph)
 
 
 def always_straight(_frame: Picture) -> float:

@@ -16,6 +16,7 @@ VOTE_DECAY = 0.9  # a frame: a sign is nearer, and clearer, in later ones
 LEAD_TO_RENAME = 1.5
 REACH = 1.5  # how far from where it was expected a sign may turn up, in its own widths
 RENAMED_REACH = 0.6  # the same under another name, which keeps two signs on one post apart
+SIGNS_LISTED = 4
 
 MPH_PER_KMH = 1 / 3.6 / METRES_PER_SECOND_PER_MPH
 LOWEST_LIMIT_MPH = min(LIMITS_KMH.values()) * MPH_PER_KMH
@@ -77,6 +78,19 @@ class SignTracker:
             self._tracks[-1].see(sign)
         self._tracks = [track for track in self._tracks if track.missed <= HELD_FRAMES]
         return [track.confirmed for track in self._tracks if track.confirmed]
+
+
+class RecentSigns:
+    """The last few signs that came into sight."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []  # the latest first
+        self._in_sight: set[str] = set()
+
+    def update(self, confirmed: Iterable[Sign]) -> None:
+        in_sight = {sign.name for sign in confirmed}
+        self.names = [*(in_sight - self._in_sight), *self.names][:SIGNS_LISTED]
+        self._in_sight = in_sight
 
 
 class SpeedLimit:

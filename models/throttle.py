@@ -39,7 +39,7 @@ class Throttle:
     def reset(self) -> None:
         self._integral = 0.0
         self._last: tuple[float, float, float] | None = None  # time_s, speed_mph, throttle
-        self._forwards = False
+        self.forwards = False  # whether the car is known to be moving forwards
         self._slowing = False
         self._coasting_s = self._stuck_s = 0.0
         self._release_until_s = -float("inf")
@@ -48,7 +48,7 @@ class Throttle:
         last_s, last_mph, last_throttle = self._last or (time_s, speed_mph, 0.0)
         step_s = min(max(time_s - last_s, 0.0), LONGEST_STEP_S)
         moving = speed_mph > STANDSTILL_MPH
-        self._forwards = moving and (self._forwards or (last_throttle > 0 and speed_mph > last_mph))
+        self.forwards = moving and (self.forwards or (last_throttle > 0 and speed_mph > last_mph))
 
         effort = self._effort(speed_mph, step_s, shrinking=speed_mph < last_mph)
         if effort < 0:
@@ -62,6 +62,12 @@ class Throttle:
         self._last = time_s, speed_mph, throttle
         return throttle
 
+    def overrule(self, throttle: float) -> None:
+        """The car was sent `throttle`, and not what `update` has just returned."""
+        if self._last:
+            self._last = *self._last[:2], throttle
+        self._integral = min(self._integral, max(throttle, 0.0))
+
     def _effort(self, speed_mph: float, step_s: float, shrinking: bool) -> float:
         error_mph = self.set_speed_mph - speed_mph
         if self.set_speed_mph == 0:
@@ -71,7 +77,7 @@ class Throttle:
         self._slowing = wanted < 0 and (self._slowing or -error_mph > COAST_MPH or self._coasting_s > COAST_S)
         lowest = 0.0
         if self._slowing:
-            lowest = -HARDEST_BRAKING if speed_mph > BRAKE_ABOVE_MPH else -REVERSE_EFFORT * self._forwards
+            lowest = -HARDEST_BRAKING if speed_mph > BRAKE_ABOVE_MPH else -REVERSE_EFFORT * self.forwards
         # Integrating through a large error, or against a limit, would only have to be undone by overshooting.
         if abs(error_mph) < 2 * COAST_MPH and (wanted < 1 if error_mph > 0 else wanted > lowest):
             self._integral += GAIN_PER_MPH * error_mph * step_s / INTEGRAL_TIME_S

@@ -16,6 +16,7 @@ from sim.address import DEFAULT_HOST, DEFAULT_PORT
 
 FRAGMENT_BYTES = 1016
 PING_EVERY_S = 25.0
+CLOCK_FIELD = "lapwise_time_s"  # in the telemetry of a built-in simulator that outruns the real clock
 
 
 def telemetry(jpeg: bytes, steering_deg: float, throttle: float, speed_mph: float, **extra: object) -> str:
@@ -104,7 +105,9 @@ class UnityClient:
         opcode, payload = self._inbox.popleft()
         if opcode == websocket.CLOSE:
             raise ConnectionError("the server closed the connection")
-        if payload == b"2":
+        if opcode == websocket.PING:
+            self.write([websocket.pack(payload, websocket.PONG, mask=True)])
+        elif payload == b"2":
             self.send("3")
         elif payload == b"3":
             self._ping_due_s = time.monotonic() + PING_EVERY_S

@@ -4,7 +4,7 @@ import threading
 import time
 
 from lapwise.errors import InputError, explain
-from sim.client import UnityClient
+from sim.client import CLOCK_FIELD, UnityClient
 from sim.score import Score
 from sim.simulation import Advance, Simulation
 
@@ -28,7 +28,7 @@ def drive_laps(
         return simulation.score()
 
     def send_frame() -> None:
-        clock = {} if real_time else {"sim_time": f"{simulation.time_s:.4f}"}
+        clock = {} if real_time else {CLOCK_FIELD: f"{simulation.time_s:.4f}"}
         steering_deg, throttle, speed_mph = simulation.telemetry()
         client.send_frame(simulation.frame(), steering_deg, throttle, speed_mph, **clock)
 

@@ -46,9 +46,10 @@ def test_the_readme_s_commands(launch, lap, tmp_path, eventually):
             assert process.wait(400) == 0, process.log()
 
 
-def test_the_researcher_s_example(launch, lap, tmp_path, eventually):
-    (code,), port = blocks(ROOT / "docs/overlays.md", "python"), free_port()
-    (tmp_path / "example.py").write_text(code.replace("4567", str(port)), encoding="utf-8")
+def serve_example(code, launch, folder, eventually):
+    """The process, and a client connected to it."""
+    port = free_port()
+    (folder / "example.py").write_text(code.replace("4567", str(port)), encoding="utf-8")
     process = launch("example")
 
     def dial():
@@ -57,10 +58,25 @@ def test_the_researcher_s_example(launch, lap, tmp_path, eventually):
         except ConnectionRefusedError:
             return None
 
-    with eventually(dial) as client:
+    return process, eventually(dial)
+
+
+def test_the_researcher_s_example(launch, lap, tmp_path, eventually):
+    process, client = serve_example(blocks(ROOT / "docs/overlays.md", "python")[0], launch, tmp_path, eventually)
+    with client:
         client.send_frame(min(lap.glob("IMG/center*")).read_bytes(), 0, 0, 3, cte=0.25)
         assert '"experiment":"softer"' in next(text for text in iter(client.message, None) if "steer" in text)
     eventually(lambda: re.fullmatch(r"3\.0 \S+ 0\.25\n", process.log()))
+
+
+def test_the_example_of_a_pilot_with_its_own_throttle(launch, lap, tmp_path, eventually):
+    first, second = blocks(ROOT / "docs/overlays.md", "python")
+    code = first.partition("def steer")[0] + second  # it goes on from the first one's imports and network
+    _, client = serve_example(code, launch, tmp_path, eventually)
+    with client:
+        for speed_mph, throttle in ((3, 0.5), (25, 0.0)):
+            client.send_frame(min(lap.glob("IMG/center*")).read_bytes(), 0, 0, speed_mph)
+            assert client.receive().throttle == throttle
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

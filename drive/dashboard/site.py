@@ -5,6 +5,7 @@ import json
 import socket
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from flask import Flask, Response, abort, render_template, request
 
@@ -15,6 +16,9 @@ from drive.server import Server
 from drive.studio import Studio
 from lapwise.errors import InputError
 
+if TYPE_CHECKING:
+    from drive.speed_limits import SpeedLimits
+
 POLL_S = 0.0125
 POLLS_PER_STATUS = 8
 STUCK_AFTER_S = 5.0
@@ -23,7 +27,7 @@ MAX_VIEWERS = 16
 POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'"
 
 
-def _status(server: Server, studio: Studio, model_name: str) -> str:
+def _status(server: Server, studio: Studio, model_name: str, limits: "SpeedLimits | None") -> str:
     state, step, controls = server.state, server.last_step, server.controls
     per_second, reply_ms = status.pace(server)
     sample = None
@@ -47,14 +51,14 @@ def _status(server: Server, studio: Studio, model_name: str) -> str:
             "stopped": controls.stopped,
             "recording": studio.recording,
             "film": studio.film_name,
-            "signs_read": studio.signs_read,
+            "signs_read": limits.signs_read.names if limits else studio.signs_read,
             "notices": server.notices,
             **{layer: layer in studio.layers for layer in LAYERS},
         }
     )
 
 
-def dashboard(server: Server, studio: Studio, model_name: str) -> Flask:
+def dashboard(server: Server, studio: Studio, model_name: str, limits: "SpeedLimits | None" = None) -> Flask:
     app = Flask(__name__, template_folder="static")
     app.config["MAX_CONTENT_LENGTH"] = 1000
 
@@ -82,7 +86,7 @@ def dashboard(server: Server, studio: Studio, model_name: str) -> Flask:
                     for poll in itertools.count():
                         offered_s = time.monotonic()
                         if poll % POLLS_PER_STATUS == 0:
-                            yield f"event: status\ndata: {_status(server, studio, model_name)}\n\n".encode()
+                            yield f"event: status\ndata: {_status(server, studio, model_name, limits)}\n\n".encode()
                         if studio.picture_base64 is not shown and (shown := studio.picture_base64):
                             yield b"event: picture\ndata: " + shown + b"\n\n"
                         transport.sleep(POLL_S)

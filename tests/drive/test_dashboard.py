@@ -89,7 +89,7 @@ def studio(server):
     def no_model():
         raise RuntimeError("<b>it broke</b>")
 
-    lookout = Lookout(server, Perception(no_model), obey_signs=False)
+    lookout = Lookout(server, Perception(no_model))
     studio = Studio(server, lambda: lookout, frozenset({"attention", "lanes"}))
     server.site = site.dashboard(server, studio, "<img src=x>.h5")
     return studio

@@ -55,6 +55,15 @@ def test_a_run_reads_back_as_a_recording_of_the_commands(tmp_path, grey):
     assert read_recording(tmp_path).steering.tolist() == [0.25] * 5
 
 
+@pytest.mark.parametrize(
+    "more", [{"sim_time": "0.0667"}, {"lapwise_time_s": "0.0667"}, {"brake": "0,0000", "sim_time": "3", "crash": "0"}]
+)
+def test_a_run_reads_back_whatever_else_the_simulator_sent(tmp_path, grey, more):
+    record(tmp_path, [step(grey(1), NOON_S + tenth / 10, **more) for tenth in range(5)])
+    recording = read_recording(tmp_path)
+    assert (recording.steering.tolist(), recording.speed_mph.tolist()) == ([0.25] * 5, [8.5] * 5)
+
+
 def test_a_file_is_not_taken_for_a_folder(tmp_path):
     (tmp_path / "model.h5").touch()
     with pytest.raises(InputError, match="is a file"):

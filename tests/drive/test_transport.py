@@ -10,7 +10,7 @@ import psutil
 import pytest
 import socketio
 
-from drive import transport
+from drive import status, transport
 from drive.server import Server
 from lapwise.errors import InputError
 from sim import websocket
@@ -35,7 +35,7 @@ def test_pings_go_both_ways_and_keep_the_connection(monkeypatch, pilot, grey):
 
 def test_a_loop_that_never_started_is_started(server):
     with UnityClient(port=server.port) as client:
-        assert client.receive() is None
+        assert client.receive() == (0.0, 0.0)
 
 
 def test_fragments_may_be_split_anywhere_with_a_ping_between(server, dial, grey):
@@ -52,8 +52,6 @@ def test_quick_acks_are_asked_for_before_each_read(monkeypatch):
     calls = []
 
     class Library:
-        send = close = None
-
         class socket:
             setsockopt = staticmethod(lambda _level, option, _value: calls.append(option))
             recv = staticmethod(lambda _size: calls.append("recv") or pieces.pop(0))
@@ -102,10 +100,89 @@ def test_malformed_messages_leave_the_connection_working(server, dial, grey, cap
     client = dial(server.port)
     for message in MALFORMED * 20:
         client.send(message)
-    client.write([websocket.pack(b"\xff\xfe", opcode, mask=True) for opcode in (websocket.TEXT, 2, 5)])
+    client.write([websocket.pack(b"\xff\xfe", 2, mask=True)])  # binary
     client.send_frame(grey(120), 0, 0, 0)
     assert client.receive().steering == 0.2
     assert capfd.readouterr() == ("", "")
+
+
+def masked(payload, opcode=websocket.TEXT, final=True):
+    return websocket.pack(payload, opcode, final=final, mask=True)
+
+
+def until_closed(client):
+    """Every (opcode, payload) still to come."""
+    client.socket.settimeout(3)  # less than the later gaps between nudges, so that an open connection fails the test
+    return list(websocket.Reader().feed(client.socket.makefile("rb").read()))
+
+
+BREACHES = {
+    "unmasked": (websocket.pack(b"2"), 1002),
+    "first reserved bit": (masked(b"2", websocket.TEXT | 0x40), 1002),
+    "last reserved bit": (masked(b"", websocket.PING | 0x10), 1002),
+    "reserved opcode": (masked(b"2", 5), 1002),
+    "reserved control opcode": (masked(b"", 11), 1002),
+    "orphan fragment": (masked(b"2", websocket.CONTINUATION), 1002),
+    "message inside a message": (masked(b"4", final=False) + masked(b"2"), 1002),
+    "fragmented ping": (masked(b"", websocket.PING, final=False), 1002),
+    "long ping": (masked(bytes(126), websocket.PING), 1002),
+    "half a close code": (masked(b"\x03", websocket.CLOSE), 1002),
+    "forbidden close code": (masked((1005).to_bytes(2), websocket.CLOSE), 1002),
+    "bad UTF-8": (masked(b'42["\xff"]'), 1007),
+    "bad UTF-8 in a close frame": (masked((1000).to_bytes(2) + b"\xff", websocket.CLOSE), 1007),
+    "oversize": (masked(bytes(4_000_001)), 1009),
+    "oversize in fragments": (masked(bytes(3_000_000), final=False) + masked(bytes(3_000_000), 0), 1009),
+    "a close is echoed": (masked((3001).to_bytes(2) + b"bye", websocket.CLOSE), 3001),
+}
+
+
+@pytest.mark.parametrize("name", BREACHES)
+def test_connections_close_as_rfc_6455_says(server, dial, name):
+    client, (frames, code) = dial(server.port), BREACHES[name]
+    client.write([frames + masked(b"2")])
+    assert until_closed(client) == [(websocket.CLOSE, code.to_bytes(2))]
+
+
+def test_leaving_parks_and_then_says_so_with_a_close_frame(pilot, dial):
+    with Server(pilot, port=0) as server:
+        client = dial(server.port)
+    (_, parting), closing = until_closed(client)
+    assert json.loads(parting[2:])[1]["throttle"] == "0E-6"
+    assert closing == (websocket.CLOSE, (1001).to_bytes(2))
+
+
+def test_a_car_that_redials_as_the_server_leaves_is_not_driven(pilot, dial):
+    with Server(pilot, port=0) as server:
+        dial(server.port)
+        server.stopping.set()
+        with pytest.raises((ConnectionError, TimeoutError)):
+            dial(server.port, 2)
+
+
+def test_an_unknown_event_is_named(server, grey, eventually):
+    with UnityClient(port=server.port) as client:
+        client.send('42["car_telemetry",{"speed":"1"}]')
+        eventually(lambda: server.state == "connected", 5)
+        assert "connected, but it sends 'car_telemetry'" in status.detail(server)
+        assert eventually(lambda: server.notices) == [status.detail(server)]
+        client.send_frame(grey(100), 0, 0, 0)
+        eventually(lambda: server.state == "driving")
+
+
+def test_a_frozen_simulator_is_given_minutes_to_come_back(server):
+    with UnityClient(port=server.port) as client:
+        opening = next(message for message in iter(client.message, None) if message.startswith("0"))
+        assert json.loads(opening[1:])["pingTimeout"] >= 300_000
+
+
+def test_nudges_answered_on_the_next_connection_are_absorbed(server, dial, grey, eventually):
+    frozen = dial(server.port)
+    frozen.receive()  # a nudge
+    frozen.close()
+    eventually(lambda: server.state == "waiting")
+    with UnityClient(port=server.port) as client:
+        client.write([frame for level in (110, 120, 130) for frame in fragments(telemetry(grey(level), 0, 0, 0))])
+        assert client.receive().steering == 0.3
 
 
 def test_an_outsized_message_closes_only_its_own_connection(server, dial, grey, eventually):
