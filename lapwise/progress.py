@@ -22,5 +22,6 @@ def progress(job: str, total: float | None) -> Iterator[Callable[[float], None]]
     try:
         yield lambda amount: bar.advance(task, amount)
     finally:
-        with suppress(OSError):  # the terminal has closed, and there may still be files to finish
+        # If the terminal or pipe has closed, Rich fails or exits, and there may still be files to finish.
+        with suppress(OSError, SystemExit):
             bar.stop()
