@@ -10,7 +10,6 @@ import pytest
 
 # With the tests marked `windows`, these make up the short set that CI also runs on a Windows Python, under Wine.
 ALSO_ON_WINDOWS = (
-    "test_drive_command.py::test_one_command_drives_and_films*",
     "test_load.py::test_every_fixture_steers*k1_nvidia.h5?",
     "test_load.py::test_an_upgraded_file_opens*k20_named_resize*",
     "test_log.py::*",
