@@ -2,15 +2,18 @@
 
 import json
 from pathlib import Path
+from typing import TextIO
 
 from lapwise.command import Arguments, command, new_parser, report_path, say
+from lapwise.file_kinds import Kind
 from lapwise.files import prepare_output
+from lapwise.streams import refuse_mixed_output, summary_stream
 
 PROBLEMS_SHOWN = 20
 
 
-def _print_facts(title: str, facts: list[tuple[str, str]]) -> None:
-    print(title, *(f"  {name:<14} {value}" for name, value in facts), "", sep="\n")
+def _print_facts(title: str, facts: list[tuple[str, str]], screen: TextIO) -> None:
+    print(title, *(f"  {name:<14} {value}" for name, value in facts), "", sep="\n", file=screen)
 
 
 @command
@@ -29,14 +32,17 @@ def main(argv: Arguments) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
     args = parser.parse_args(argv)
 
-    from data.log import read_recordings
+    from data.log import log_files, read_recordings
     from data.motion_check import check_motion
     from data.overview import export, write_report
     from data.summary import advice, problems, summarise
 
     recordings = read_recordings(args.logs)
-    for path in filter(None, (args.report, args.export)):
-        prepare_output(path, [recording.source for recording in recordings])
+    refuse_mixed_output(args.json, args.report, args.export)
+    for path, kind in ((args.report, Kind.PAGE), (args.export, Kind.TABLE)):
+        if path:
+            prepare_output(path, log_files(recordings), kind=kind)
+    screen = summary_stream(args.report, args.export)
     motions = [check_motion(recording) for recording in recordings]
     to_record, whole = advice(recordings, motions), summarise(recordings)
 
@@ -56,15 +62,15 @@ def main(argv: Arguments) -> None:
                 rows.append(("", f"and {len(recording.problems) - len(shown):,} more, which --all-problems lists"))
             if motion.steering_problem:
                 rows.append(("Problem", motion.steering_problem))
-            _print_facts(str(recording.source), rows)
+            _print_facts(str(recording.source), rows, screen)
         if len(recordings) > 1:
-            _print_facts("Together", whole.facts())
-        print("What to record next", *(f"  - {sentence}" for sentence in to_record), sep="\n")
+            _print_facts("Together", whole.facts(), screen)
+        print("What to record next", *(f"  - {sentence}" for sentence in to_record), sep="\n", file=screen)
 
     if args.export:
         say(f"Wrote {export(recordings, args.export)}.")
     if args.report:
-        say(f"Wrote {write_report(recordings, args.report)}.")
+        say(f"Wrote {write_report(recordings, to_record, args.report)}.")
 
 
 if __name__ == "__main__":

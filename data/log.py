@@ -50,8 +50,12 @@ def read_recording(path: Path) -> Recording:
     return _read(first)
 
 
-def log_files(source: Path) -> list[Path]:
-    """The tables behind a recording's `source`, which no output may displace."""
+def log_files(recordings: Iterable[Recording]) -> list[Path]:
+    """The tables behind some recordings, which no output may displace."""
+    return [file for recording in recordings for file in _tables_of(recording.source)]
+
+
+def _tables_of(source: Path) -> list[Path]:
     return runs_in(source) if source.is_dir() else [source]
 
 
@@ -87,7 +91,7 @@ def _count(group: list[Problem]) -> str:
 
 
 def _read(source: Path) -> Recording:
-    files = log_files(source)
+    files = _tables_of(source)
     finder = FrameFinder(files[0].parent)
     rows: list[Row] = []
     images: list[tuple[str, str | None, str | None]] = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from data.log import log_files
 from data.recording import Recording
-from data.summary import advice, summarise
+from data.summary import summarise
 from lapwise.file_kinds import Kind
 from lapwise.files import atomic, prepare_output
 from lapwise.streams import is_stream
@@ -20,14 +20,14 @@ MAX_TRACE_ROWS = 20_000
 MAX_PROBLEMS_SHOWN = 1000
 
 
-def write_report(recordings: Sequence[Recording], path: Path) -> Path:
+def write_report(recordings: Sequence[Recording], advice: Sequence[str], path: Path) -> Path:
     from lapwise.report import Report
 
     report = Report("What the recording holds" if len(recordings) == 1 else "What the recordings hold")
     report.text(", ".join(str(recording.source) for recording in recordings))
     report.table(("Measure", "Value"), summarise(recordings).facts())
     report.heading("What to record next")
-    report.bullets(advice(recordings))
+    report.bullets(advice)
     with report.chart("Steering, in all rows") as axes:
         axes.hist(np.concatenate([each.steering for each in recordings]), 41, range=(-1.025, 1.025), log=True)
         axes.set(xlabel="steering (left is negative)", ylabel="rows (log scale)")
@@ -58,7 +58,7 @@ def export(recordings: Sequence[Recording], path: Path) -> Path:
 
     Images are named relative to the new log, or to the current folder if it goes to a pipe.
     """
-    prepare_output(path, (file for recording in recordings for file in log_files(recording.source)), kind=Kind.TABLE)
+    prepare_output(path, log_files(recordings), kind=Kind.TABLE)
     home = Path.cwd().resolve() if is_stream(path) else path.absolute().parent.resolve()
     folders: dict[str, str] = {}
 

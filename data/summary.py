@@ -8,7 +8,7 @@ import numpy as np
 from data.camera import Floats
 from data.car import METRES_PER_SECOND_PER_MPH
 from data.log import notes
-from data.motion_check import MotionCheck, check_motion
+from data.motion_check import MotionCheck
 from data.recording import Recording
 
 LAKE_LAP_KM = 1.137
@@ -113,9 +113,8 @@ def problems(recording: Recording, motion: MotionCheck) -> list[str]:
     return [*filter(None, [motion.steering_problem]), *(f"{note[0].upper()}{note[1:]}." for note in notes(recording))]
 
 
-def advice(recordings: Sequence[Recording], motions: Sequence[MotionCheck] = ()) -> list[str]:
+def advice(recordings: Sequence[Recording], motions: Sequence[MotionCheck]) -> list[str]:
     """What to record next, most useful first. There is always at least one sentence."""
-    motions = motions or [check_motion(recording) for recording in recordings]
     if any(motion.steering_problem for motion in motions):
         return ["The logged steering disagrees with the pictures. Find the original log, or record again."]
     held = summarise(recordings)

@@ -8,7 +8,7 @@ from typing import Self
 
 from data.camera import PITCH_RAD
 from data.images import Picture
-from data.log import read_recordings
+from data.log import log_files, read_recordings
 from drive.options import chosen_layers
 from drive.score_result import Result
 from lapwise.command import say
@@ -30,7 +30,7 @@ class ReplayTrial:
     def __init__(self, args: argparse.Namespace) -> None:
         recordings = read_recordings(args.log)
         for path in filter(None, (args.report, args.record)):
-            prepare_output(path, [*args.models, *(recording.source for recording in recordings)])
+            prepare_output(path, [*args.models, *log_files(recordings)])
         self._args, self._logs = args, [check_log(recording, survey([recording])) for recording in recordings]
         if not any(log.legs for log in self._logs):
             raise InputError(self._logs[0].faults[0])

@@ -11,6 +11,7 @@ from data.car import TOP_SPEED_MPH
 from drive.options import add_overlay_options, chosen_layers
 from lapwise.command import Arguments, between, command, new_parser, report_path, say, video_path
 from lapwise.errors import InputError, explain
+from lapwise.streams import refuse_mixed_output, summary_stream
 from models.options import add_model_options, open_steering
 from sim.options import TRACKS, add_world_options, open_simulation, open_world
 
@@ -59,6 +60,7 @@ def parse(argv: Arguments) -> argparse.Namespace:
         parser.error("--report, --record and --pitch need --log")
     if chosen_layers(args) and not args.record:
         parser.error("overlays need --record")
+    refuse_mixed_output(args.json, args.report, args.record)
     return args
 
 
@@ -128,7 +130,8 @@ def main(argv: Arguments) -> int:
     with replays or nullcontext(simulated_trial(args)) as trial:
         models = list(score_models(args, trial))
         results = [*models, trial(BASELINE, always_straight)]
-        print(json.dumps([result.as_json() for result in results], indent=2) if args.json else table(results))
+        text = json.dumps([result.as_json() for result in results], indent=2) if args.json else table(results)
+        print(text, file=summary_stream(args.report, args.record))
     return int(any(model.error or (args.fail_on_departure and not model.kept_its_lane) for model in models))
 
 

@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
+from lapwise.errors import InputError
+
 STANDARD_OUTPUT = Path("-")
 
 
@@ -38,3 +40,8 @@ def open_stream(path: Path) -> AbstractContextManager[BinaryIO]:
 def summary_stream(*outputs: Path | None) -> TextIO:
     """Where a command prints its summary: standard output, unless one of its `outputs` is going there."""
     return sys.stderr if any(path and is_standard_output(path) for path in outputs) else sys.stdout
+
+
+def refuse_mixed_output(as_json: bool, *outputs: Path | None) -> None:
+    if sum([as_json, *(is_standard_output(path) for path in outputs if path)]) > 1:
+        raise InputError("Only one output can go to standard output. Give the others a file's name.")

@@ -12,13 +12,15 @@ from typing import Any
 
 import cv2
 
-from data.log import read_recordings
+from data.log import log_files, read_recordings
 from data.recording import Recording
 from data.summary import advice, summarise
 from lapwise import __version__
 from lapwise.command import INTERRUPTED_STATUS, say
 from lapwise.errors import InputError
 from lapwise.files import prepare_output
+from lapwise.streams import is_standard_output, refuse_mixed_output
+from models.reader.files import model_files
 from models.steering import load_steering
 from sim.reliability import check_log
 from sim.survey import survey
@@ -60,13 +62,14 @@ def _settings(recipe: dict[str, Any], recordings: list[Recording], rows: Split, 
 def run(args: argparse.Namespace, recipe: Recipe) -> int:
     started_s = time.perf_counter()
     report_path = args.report or args.out.with_suffix(".html")
+    refuse_mixed_output(args.json, report_path)
     recordings = read_recordings(args.log)
     if (count := sum(map(len, recordings))) < FEWEST_ROWS:
         raise InputError(f"{count} rows are too few to train on. Record at least a lap.")
     if args.start and not args.start.exists():
         raise InputError(f"There is no model at {args.start}.")
     for path in (args.out, report_path):
-        prepare_output(path, [args.start, *(recording.source for recording in recordings)])
+        prepare_output(path, [*model_files(args.start), *log_files(recordings)])
     say(f"Finding the lane along {count:,} rows.")
     cv2.setNumThreads(1)  # the pictures are small, and the cores are spoken for
     logs = [check_log(recording, survey([recording])) for recording in recordings]
@@ -93,11 +96,11 @@ def run(args: argparse.Namespace, recipe: Recipe) -> int:
     trained = _as_trained(recipe, args.start, model)
     result = {"views_seen": history.views[-1], "validation_loss": history.kept_loss}
     settings = json.dumps(_settings(trained, recordings, rows, keras.backend.backend()) | result)
-    out = save(model, args.out, settings, companions=[args.out.with_suffix(".html")])
+    out = save(model, args.out, settings, companions=[report_path])
 
     steer = load_steering(out)  # as `drive` will, which also leaves it compiled for a quick start
     evaluation = evaluate(steer, logs, rows)
-    tell = say if args.json else print
+    tell = say if args.json or is_standard_output(report_path) else print
     tell("\n".join([*evaluation.sentences(), f"Wrote {out} in {time.perf_counter() - started_s:.0f} s."]))
 
     from train.report import write_report
