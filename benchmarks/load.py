@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from serving import dial, free_port, recorded_frames, round_trips_ms, started
+from serving import dial, free_port, recorded_frames, round_trips_ms, skip_nudges, started
 
 ROUNDS = 10
 PIECES = ["", "2", "3", "4", "40", "42", "[", "]", "{", "}", '"telemetry"', ",", "null", '"image"', ":", "1e999", "é"]
@@ -39,6 +39,7 @@ def main():
         for _round in range(ROUNDS):
             for _ in range(args.reconnections // ROUNDS):
                 dial(port, frames[0]).close()
+            skip_nudges(steady)
             answered += args.reconnections // ROUNDS + len(round_trips_ms(steady, frames, args.frames // ROUNDS))
             handles = server.num_fds() if hasattr(server, "num_fds") else server.num_handles()
             memory_mb = server.memory_info().rss / 1e6

@@ -55,6 +55,13 @@ def dial(port, frame, modern=False):
     return client
 
 
+def skip_nudges(client):
+    """Those sent while the client was idle would pass for replies. They all come before the answer to a new ping."""
+    client.send("2")
+    while client.message() != "3":
+        pass
+
+
 def round_trips_ms(client, frames, count, per_second=None):
     """From the first write of a frame to its reply, with one in flight."""
     times, due_s = [], time.perf_counter()

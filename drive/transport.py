@@ -66,6 +66,7 @@ class _UnitySocket:
         self._environ, self._report = environ, report
         self._reader = websocket.Reader(masked=True)
         self._close_code: int | None = None  # set once nothing more is to be read
+        self._waiting_reader: Any = None
         self._inbox: deque[str] = deque()
         self._greeted = False
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -91,11 +92,12 @@ class _UnitySocket:
             self._library.websocket_closed = True
             with suppress(OSError):
                 self._library.send(code.to_bytes(2), control_code=websocket.CLOSE)
-                self.socket.shutdown(socket.SHUT_WR)
 
     def close(self) -> None:
-        self.send_close(websocket.NORMAL)
-        self.socket.close()
+        """The reader does the closing: on Windows, closing the socket under it would leave it waiting."""
+        self._close_code = self._close_code or websocket.NORMAL
+        if self._waiting_reader:
+            eventlet.kill(self._waiting_reader, InterruptedError)
 
     def wait(self) -> str | None:
         """The next message, or None once the connection has ended."""
@@ -103,10 +105,11 @@ class _UnitySocket:
             if self._close_code:
                 self._finish(self._close_code)
                 return None
-            if _QUICKACK:  # Unity's fragments wait for an ACK that Linux would hold back for 40 ms
-                with suppress(OSError):
-                    self.socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
-            if not (received := self.socket.recv(READ_BYTES)):
+            try:
+                received = self._receive()
+            except InterruptedError:
+                continue
+            if not received:
                 return None
             self._read(received)
             if len(received) == READ_BYTES:
@@ -114,6 +117,16 @@ class _UnitySocket:
         if len(self._inbox) > 1:
             sleep(0)
         return self._inbox.popleft()
+
+    def _receive(self) -> bytes:
+        if _QUICKACK:  # Unity's fragments wait for an ACK that Linux would hold back for 40 ms
+            with suppress(OSError):
+                self.socket.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
+        self._waiting_reader = eventlet.getcurrent()
+        try:
+            return bytes(self.socket.recv(READ_BYTES))
+        finally:
+            self._waiting_reader = None
 
     def _read(self, received: bytes) -> None:
         try:

@@ -22,7 +22,7 @@ def replies(client, jpegs, pause_s=0.0):
     answers = []
     for jpeg in jpegs:
         client.send_frame(jpeg, 0, 0, 20)
-        answers.append(next(filter(None, iter(client.receive, 0))))
+        answers.append(client.receive())
         time.sleep(pause_s)
     return answers
 
@@ -79,7 +79,7 @@ def test_a_full_disk_stops_the_recording_but_not_the_car(serve, dial, jpegs, eve
     client = dial(process.port)
     replies(client, jpegs, 0.03)
     eventually(lambda: process.log().count("The car drives on.") == 2)
-    assert replies(client, jpegs[:1])[0].throttle != 0
+    assert replies(client, jpegs[:5])[-1].throttle != 0
     process.terminate()
     assert process.wait(20) == 1
     assert "Recorded" not in process.log()

@@ -83,7 +83,8 @@ def test_eight_simulators_each_get_their_own_replies(server, dial, grey):
 
 
 @pytest.mark.parametrize("transports", [["polling"], ["websocket"], None])
-def test_an_ordinary_client_works(server, grey, transports):
+def test_an_ordinary_client_works(monkeypatch, server, grey, transports):
+    monkeypatch.setattr("websocket._http.DEFAULT_SOCKET_OPTION", [])  # the client's own, some of which Wine lacks
     replies, client = queue.Queue(), socketio.Client()
     client.on("steer", replies.put)
     client.connect(f"http://127.0.0.1:{server.port}", transports=transports)
@@ -141,6 +142,12 @@ def test_connections_close_as_rfc_6455_says(server, dial, name):
     client, (frames, code) = dial(server.port), BREACHES[name]
     client.write([frames + masked(b"2")])
     assert until_closed(client) == [(websocket.CLOSE, code.to_bytes(2))]
+
+
+def test_a_client_that_says_goodbye_and_stays_is_closed(server, dial):
+    client = dial(server.port)
+    client.send("1")
+    assert until_closed(client) == [(websocket.CLOSE, (1000).to_bytes(2))]
 
 
 def test_leaving_parks_and_then_says_so_with_a_close_frame(pilot, dial):
