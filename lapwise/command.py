@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from lapwise.errors import InputError, explain
 from lapwise.interrupts import stop_signals_as_ctrl_c
+from lapwise.native_libraries import explaining_missing_dlls
 from lapwise.streams import is_stream
 
 Arguments = Sequence[str] | None
@@ -73,7 +74,7 @@ def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], No
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Windows pipes cannot encode every file name
         try:
-            with stop_signals_as_ctrl_c():
+            with stop_signals_as_ctrl_c(), explaining_missing_dlls():
                 status = body(argv)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader, such as `head`, has seen enough

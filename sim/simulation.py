@@ -7,7 +7,7 @@ from typing import NamedTuple
 from data.camera import AUTONOMOUS_PITCH_RAD, Camera
 from data.car import HALF_TRACK_M, LOCK_DEG
 from data.images import decode_jpeg, encode_jpeg
-from models.pilot import Command, Pilot, always_straight
+from models.pilot import Command, Pilot, always_straight, with_clock
 from sim.car import Car
 from sim.score import Score, Tally
 from sim.world import World
@@ -99,9 +99,10 @@ class Simulation:
 
 def drive_offline(simulation: Simulation, pilot: Pilot, advance: Advance = lambda _: None) -> Score:
     """Drive to the finish with no socket. The pilot still sees each frame through Unity's JPEG."""
-    frame = None
+    frame, ask = None, with_clock(pilot)
+    looks = getattr(pilot, "steer", None) is not always_straight  # the baseline needs no pictures
     while not simulation.finished:
-        if frame is None or pilot.steer is not always_straight:  # the baseline never looks
+        if frame is None or looks:
             frame = decode_jpeg(simulation.frame())
-        advance(simulation.step(pilot(frame, simulation.telemetry().speed_mph, simulation.time_s)))
+        advance(simulation.step(Command(*ask(frame, simulation.telemetry().speed_mph, simulation.time_s))))
     return simulation.score()

@@ -93,7 +93,7 @@ def test_two_frames_stay_in_flight_and_carry_the_simulations_clock(monkeypatch):
     server = Server()
     assert dial(monkeypatch, server).km == pytest.approx(0.014, abs=0.001)
     assert server.in_flight == [2] * (len(server.frames) - 1)
-    assert [extra["sim_time"] for _, _, extra in server.frames[:4]] == ["0.0000", "0.0000", "0.0667", "0.1333"]
+    assert [extra["lapwise_time_s"] for _, _, extra in server.frames[:4]] == ["0.0000", "0.0000", "0.0667", "0.1333"]
     assert decode_jpeg(server.frames[-1][0]).shape == (160, 320, 3)
 
 
