@@ -13,8 +13,8 @@ import av
 import h5py
 from serving import dial, free_port, recorded_frames, round_trips_ms, started
 
-from data.log import read_recording
-from models import cache
+from data.log.read import read_recording
+from models.files import cache
 
 
 def contents(folder, pattern):

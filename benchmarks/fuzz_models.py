@@ -16,15 +16,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lapwise.errors import InputError
-from models.backend import keras
+from lapwise.common.errors import InputError
 from models.convert import compile_model
+from models.files.keras_reader.contents import Stored, read_stored
+from models.files.keras_reader.layers import LAYERS
+from models.files.keras_reader.rebuild import rebuild
+from models.files.keras_reader.weights import layers_of
+from models.files.locate import find_models, read_files
+from models.keras_import import keras
 from models.load import load_compiled, load_network
-from models.reader.files import find_models, read_files
-from models.reader.layers import LAYERS
-from models.reader.rebuild import rebuild
-from models.reader.stored import Stored, read_stored
-from models.reader.weights import layers_of
 
 MEMORY_CAP_BYTES = 4 * 2**30
 HANG_S = 400

@@ -10,11 +10,11 @@ import numpy as np
 
 from data.camera import BONNET_ROW, CAMERA_RIGHT_M, HEIGHT, WIDTH
 from data.images import Picture, read_picture
-from data.lane_pairs import Pair, iou, mean_mask, pair_of, read_pairs
-from data.log import read_recording
-from lapwise.command import Arguments, command, new_parser
-from models.lanes import LaneFinder
-from train.lanes.renders import rendered_pairs
+from data.lane_masks import Pair, iou, mean_mask, pair_of, read_pairs
+from data.log.read import read_recording
+from lapwise.common.cli import Arguments, command, new_parser
+from models.lanes.finder import LaneFinder
+from train.lanes.from_simulator import rendered_pairs
 
 SIZE = (WIDTH, HEIGHT)
 SURE = 0.5

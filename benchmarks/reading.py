@@ -15,8 +15,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from data.log import read_recording
-from data.log_text import parse_log
+from data.log.parse import parse_log
+from data.log.read import read_recording
 
 ROWS = 100_000
 OPEN_HERE = (

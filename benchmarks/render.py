@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from data.images import encode_jpeg
-from lapwise.command import Arguments, command, new_parser
+from lapwise.common.cli import Arguments, command, new_parser
 from sim.options import LOOKS, open_world
 
 TARGET_PER_S = 500

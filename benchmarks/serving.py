@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from data.log import read_recording
-from sim.client import UnityClient, fragments, telemetry
+from data.log.read import read_recording
+from sim.unity.client import UnityClient, fragments, telemetry
 
 
 def free_port():

@@ -8,19 +8,19 @@ import cv2
 import numpy as np
 
 from data.images import Picture, decode_jpeg
-from data.sign_classes import END_OF_ALL_LIMITS, UNKNOWN
-from data.sign_crops import read_gtsrb
-from data.sign_scenes import Scene, overlaps, read_gtsdb, read_sign_free
-from lapwise.command import Arguments, command, new_parser
-from models.pilot import Pilot
-from models.sign_classifier import SignClassifier, answers
+from data.signs.classes import END_OF_ALL_LIMITS, UNKNOWN
+from data.signs.gtsdb import Scene, overlaps, read_gtsdb, read_sign_free
+from data.signs.gtsrb import read_gtsrb
+from lapwise.common.cli import Arguments, command, new_parser
+from models.pilot.pilot import Pilot
 from models.sign_tracking import SignTracker, SpeedLimit
-from models.signs import SignFinder
-from models.steering import load_steering
+from models.signs.classifier import SignClassifier, answers
+from models.signs.finder import SignFinder
+from models.steering.model import load_steering
 from sim.options import open_world
-from sim.signs import LOW_LIMITS
 from sim.simulation import Simulation
-from train.signs.measures import Marks, count_finds
+from sim.world.road_signs import LOW_LIMITS
+from train.signs.evaluate import Marks, count_finds
 
 SET_SPEED_MPH = 28.0
 SIGN_FREE_CROPS = 3000

@@ -15,11 +15,11 @@ import numpy as np
 from commands import measure
 
 from data.camera import PITCH_RAD
-from data.log import read_recording
-from models.pilot import always_straight
-from models.steering import load_steering
-from sim.replay import replay
-from sim.route import find_legs
+from data.log.read import read_recording
+from models.pilot.pilot import always_straight
+from models.steering.model import load_steering
+from sim.replay.closed_loop import replay
+from sim.replay.dead_reckoning import find_legs
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("judge", type=Path, help="the recording to replay")

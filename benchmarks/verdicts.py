@@ -18,7 +18,7 @@ import numpy as np
 
 from data.camera import CAMERA_RIGHT_M, Camera
 from data.images import encode_jpeg
-from data.log import read_recording
+from data.log.read import read_recording
 from sim.options import open_world
 
 LAP_M = 1137.0

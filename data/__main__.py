@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import TextIO
 
-from lapwise.command import Arguments, command, new_parser, report_path, say
-from lapwise.file_kinds import Kind
-from lapwise.files import prepare_output
-from lapwise.streams import refuse_mixed_output, summary_stream
+from lapwise.common.cli import Arguments, command, new_parser, report_path
+from lapwise.common.file_kinds import Kind
+from lapwise.common.messages import say
+from lapwise.common.safe_write import prepare_output
+from lapwise.common.streams import refuse_mixed_output, summary_stream
 
 PROBLEMS_SHOWN = 20
 
@@ -32,10 +33,10 @@ def main(argv: Arguments) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
     args = parser.parse_args(argv)
 
-    from data.log import log_files, read_recordings
-    from data.motion_check import check_motion
-    from data.overview import export, write_report
-    from data.summary import advice, problems, summarise
+    from data.log.motion_check import check_motion
+    from data.log.read import log_files, read_recordings
+    from data.log.report import export, write_report
+    from data.log.summary import advice, problems, summarise
 
     recordings = read_recordings(args.logs)
     refuse_mixed_output(args.json, args.report, args.export)

@@ -8,7 +8,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from data.arrays import Floats
 
 WIDTH, HEIGHT = 320, 160
 FOCAL_PX = 138.6  # a vertical field of view of 60 degrees
@@ -19,8 +21,6 @@ CAMERA_RIGHT_M = (0.0, -0.8, 0.8)  # centre, left, right: the order of a log's c
 CENTRE_COLUMN, CENTRE_ROW = (WIDTH - 1) / 2, (HEIGHT - 1) / 2
 PITCH_RAD = math.atan((CENTRE_ROW - HORIZON_ROW) / FOCAL_PX)
 AUTONOMOUS_PITCH_RAD = PITCH_RAD + math.radians(1.5)  # Unity's autonomous car sits more nose-down
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ LOCK_DEG = 25.0
 CONSTANT_STEERING_SD = 0.002  # steering that varies less than this, 0.05 degrees, is as good as constant
 HALF_TRACK_M = 1.0  # from the car's middle to a wheel
 TOP_SPEED_MPH = 30.0
+DEFAULT_SPEED_MPH = 9.0
 BRAKE_ABOVE_MPH = 5.0  # at or below this speed a negative throttle reverses
 METRES_PER_SECOND_PER_MPH = 0.44704
 

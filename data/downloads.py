@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from lapwise.errors import InputError
-from lapwise.file_kinds import HEAD_BYTES, Kind, kind_of_content
+from lapwise.common.errors import InputError
+from lapwise.common.file_kinds import HEAD_BYTES, Kind, kind_of_content
 
 _WORKBOOK = re.compile(rb"\xd0\xcf\x11\xe0|PK.*(\[Content_Types\]|_rels/|docProps/|xl/|opendocument)", re.DOTALL)
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from data.camera import HEIGHT, WIDTH
 from data.downloads import refuse_placeholder
-from lapwise import file_kinds
-from lapwise.errors import InputError, explain
+from lapwise.common import file_kinds
+from lapwise.common.errors import InputError, explain
 
 if TYPE_CHECKING:
     from PIL.Image import Image as PillowImage

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from data.downloads import refuse_packed, refuse_placeholder
 from data.images import PICTURE_SUFFIXES
 from data.unity_text import parse_number
-from lapwise.errors import InputError
+from lapwise.common.errors import InputError
 
 SEPARATORS = "\t;|,"  # the comma is last, since it may be a decimal mark
 PADDING = " \t\"'\xa0\ufeff"

@@ -3,13 +3,12 @@
 import argparse
 from pathlib import Path
 
-from data.car import TOP_SPEED_MPH
+from data.car import DEFAULT_SPEED_MPH, TOP_SPEED_MPH
 from drive.options import add_overlay_options
-from lapwise.command import Arguments, between, command, new_parser, video_path
+from lapwise.common.cli import Arguments, between, command, new_parser, video_path
 from models.options import add_model_options
-from models.throttle import DEFAULT_SPEED_MPH
-from sim.address import DEFAULT_HOST, DEFAULT_PORT
 from sim.options import add_world_options
+from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
 
 
 def parse(argv: Arguments) -> argparse.Namespace:
@@ -51,7 +50,7 @@ def parse(argv: Arguments) -> argparse.Namespace:
 @command
 def main(argv: Arguments) -> int:
     args = parse(argv)
-    from drive.run import run
+    from drive.serve import run
 
     return run(args)
 

@@ -6,11 +6,12 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from data.sign_classes import NAMES, UNKNOWN
-from lapwise.command import Arguments, command, new_parser, say
-from lapwise.errors import InputError
-from lapwise.files import prepare_output, write_output
-from lapwise.streams import is_stream, summary_stream
+from data.signs.classes import NAMES, UNKNOWN
+from lapwise.common.cli import Arguments, command, new_parser
+from lapwise.common.errors import InputError
+from lapwise.common.messages import say
+from lapwise.common.safe_write import prepare_output, write_output
+from lapwise.common.streams import is_stream, summary_stream
 
 if TYPE_CHECKING:
     from data.images import Picture
@@ -42,7 +43,7 @@ class Reading(NamedTuple):
 def _pictures_at(given: str) -> list[str]:
     if not Path(given).is_dir():
         return [given]
-    from drive.footage import picture_files
+    from drive.media.sources import picture_files
 
     return list(map(str, picture_files(Path(given))))
 
@@ -98,8 +99,8 @@ def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> Path:
 def main(argv: Arguments) -> int:
     args = parse(argv)
     from data.images import read_picture
-    from models.sign_classifier import answers
-    from models.signs import SignFinder
+    from models.signs.classifier import answers
+    from models.signs.finder import SignFinder
 
     finder = SignFinder(classifier_path=args.model)
     charted, failed = [], False

@@ -5,20 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drive.options import add_overlay_options, chosen_layers
-from lapwise.command import INTERRUPTED_STATUS, Arguments, between, command, new_parser, say, video_path
-from lapwise.errors import InputError
-from lapwise.files import atomic, prepare_output
-from lapwise.interrupts import deferred_ctrl_c
+from lapwise.common.cli import INTERRUPTED_STATUS, Arguments, between, command, new_parser, video_path
+from lapwise.common.errors import InputError
+from lapwise.common.interrupts import deferred_ctrl_c
+from lapwise.common.messages import say
+from lapwise.common.safe_write import atomic, prepare_output
 from models.options import add_model_options, open_steering
 
 if TYPE_CHECKING:
-    from drive.painter import Instruments
+    from drive.overlays.draw import Instruments
 
 
 def _instruments(folder: Path) -> dict[str, "Instruments"]:
     """What the log, if there is one, says of each frame."""
-    from data.log import read_recording
-    from drive.painter import Instruments
+    from data.log.read import read_recording
+    from drive.overlays.draw import Instruments
 
     try:
         log = read_recording(folder)
@@ -41,17 +42,17 @@ def main(argv: Arguments) -> int:
     if not args.folder.is_dir():
         raise InputError(f"There is no folder at {args.folder}. Record one with `python -m drive model.h5 run1`.")
 
-    from drive.footage import picture_files, stills
-    from drive.mp4 import finished_video
-    from lapwise.progress import progress
+    from drive.media.mp4 import finished_video
+    from drive.media.sources import picture_files, stills
+    from lapwise.common.progress import progress
 
     files = picture_files(args.folder)
     files = [file for file in files if not file.name.lower().startswith(("left_", "right_"))] or files
     out = args.out or Path(f"{os.path.abspath(args.folder)}.mp4")  # noqa: PTH100 - a link keeps its own name
     prepare_output(out, [*files, args.model])
     if layers := chosen_layers(args):
-        from drive.painter import paint
-        from drive.perception import Perception
+        from drive.overlays.draw import paint
+        from drive.overlays.perception import Perception
 
         perception = Perception.from_options(args, lambda: open_steering(args.model, args), layers)
         instruments = _instruments(args.folder)

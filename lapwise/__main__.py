@@ -5,9 +5,9 @@ import sys
 
 COMMANDS = {
     "drive": ("drive.__main__", "serve the simulator with a model"),
-    "score": ("drive.score", "will a model get round? A closed-loop score without Unity"),
+    "score": ("drive.score.__main__", "will a model get round? A closed-loop score without Unity"),
     "video": ("drive.video", "turn recorded frames into an MP4"),
-    "annotate": ("drive.annotate", "lanes, signs and attention on a video, images or the screen"),
+    "annotate": ("drive.annotate.__main__", "lanes, signs and attention on a video, images or the screen"),
     "classify": ("drive.classify", "the five likeliest classes for pictures of signs"),
     "train": ("train.__main__", "train a steering model"),
     "train-lanes": ("train.lanes.__main__", "train a lane model"),

@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lapwise.command import Arguments, command, new_parser, say
-from lapwise.errors import InputError
-from lapwise.files import prepare_output
+from lapwise.common.cli import Arguments, command, new_parser
+from lapwise.common.errors import InputError
+from lapwise.common.messages import say
+from lapwise.common.safe_write import prepare_output
+from models.files.locate import model_files
 from models.options import add_model_options, recipe_from
-from models.reader.files import model_files
 
 if TYPE_CHECKING:
     from models.load import Compiled
@@ -32,7 +33,7 @@ def main(argv: Arguments) -> None:
         prepare_output(args.upgrade, [*model_files(args.model), args.match])
 
     from models.load import load_compiled
-    from models.steering import NotSteering, UnknownRecipe, steering_from
+    from models.steering.model import NotSteering, UnknownRecipe, steering_from
 
     compiled = load_compiled(args.model)
     describe(compiled)
@@ -51,7 +52,7 @@ def main(argv: Arguments) -> None:
 
     if args.upgrade:
         say(f"Rebuilding it as {args.upgrade}...")
-        from models.upgrade import save, settings_for, upgraded, why_not_in
+        from models.steering.upgrade import save, settings_for, upgraded, why_not_in
 
         settings = settings_for(args.model, steering) if steering else ""
         model = upgraded(compiled.files, steering)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from lapwise.errors import InputError, explain
-from lapwise.quiet import silenced
-from models.backend import keras
+from lapwise.common.errors import InputError, explain
+from lapwise.common.silence import silenced
+from models.keras_import import keras
 from models.load import sized
 from models.runtime import Network
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from data.camera import HEIGHT, WIDTH
-from lapwise.command import say
-from lapwise.errors import InputError
-from lapwise.quiet import silenced
-from models import cache
-from models.reader.files import ModelFiles, read_files
+from lapwise.common.errors import InputError
+from lapwise.common.messages import say
+from lapwise.common.silence import silenced
+from models.files import cache
+from models.files.locate import ModelFiles, read_files
 from models.runtime import BUNDLED, Network
 
 CACHE_FORMAT = 3  # raise this whenever the same file would be rebuilt differently
@@ -69,10 +69,10 @@ def load_keras(path: Path) -> Any:
     files = read_files(path)
     if files.is_compiled:
         raise InputError(f"{path} is already compiled, so its layers are gone. Give the .h5 or .keras file.")
-    from models.reader.stored import read_stored
+    from models.files.keras_reader.contents import read_stored
 
     stored = read_stored(files)
-    from models.reader.rebuild import rebuild
+    from models.files.keras_reader.rebuild import rebuild
 
     return rebuild(path, stored).model
 
@@ -91,22 +91,22 @@ def load_compiled(path: Path) -> Compiled:
 
 
 def _try_flatbuffer(files: ModelFiles) -> Description:
-    from models.reader.apart import run_apart
+    from models.files.sandbox.run import run_sandboxed
 
-    shape = run_apart("tflite.py", files.content)
+    shape = run_sandboxed("probe_tflite.py", files.content)
     if not shape:
         raise InputError(f"{files.path} is damaged, or does not take one float32 picture. Give the Keras file instead.")
     return Description(json.loads(shape))
 
 
 def _compile(files: ModelFiles) -> tuple[Description, bytes]:
-    from models.reader.stored import read_stored
+    from models.files.keras_reader.contents import read_stored
 
     stored = read_stored(files)  # before the slow import, so that a damaged file is refused at once
     if "keras" not in sys.modules:
         say(f"Opening {files.path} for the first time: rebuilding and compiling it. Later starts are quick.")
     from models.convert import compile_model
-    from models.reader.rebuild import rebuild
+    from models.files.keras_reader.rebuild import rebuild
 
     rebuilt = rebuild(files.path, stored, for_compiling=True)
     model = rebuilt.model
@@ -132,7 +132,7 @@ def _compile(files: ModelFiles) -> tuple[Description, bytes]:
 
 def _starts_with_convolution(model: Any) -> bool:
     """Found by trying a picture, since a layer that changes nothing can be written in many ways."""
-    from models.backend import keras
+    from models.keras_import import keras
 
     first = next((layer for layer in model.layers if isinstance(layer, keras.layers.Conv2D)), None)
     if first is None or first.input is model.inputs[0]:

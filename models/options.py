@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lapwise.command import between
-from lapwise.errors import InputError
+from lapwise.common.cli import between
+from lapwise.common.errors import InputError
 
 if TYPE_CHECKING:
-    from models.recipe import Recipe
-    from models.steering import SteeringModel
+    from models.steering.model import SteeringModel
+    from models.steering.preprocessing import Preprocessing
 
 FRAME_ROWS = 160
 # OpenCV's conversion and the one channel kept, likeliest first. `swapped-` is the result of mistaking RGB for BGR.
@@ -55,20 +55,20 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--shift", type=between(-255.0, 255.0), metavar="N", help="then add this, such as -0.5")
 
 
-def recipe_from(args: argparse.Namespace) -> "Recipe | None":
+def recipe_from(args: argparse.Namespace) -> "Preprocessing | None":
     """The recipe that the options spell out, if any of them is given."""
-    from models.recipe import Recipe
+    from models.steering.preprocessing import Preprocessing
 
     given = {name: getattr(args, name) for name in RECIPE_OPTIONS if getattr(args, name) is not None}
     if given and args.match:
         raise InputError(
             f"--match finds the whole recipe, so it cannot go with --{next(iter(given))}. Give one of them."
         )
-    return Recipe(**given) if given else None
+    return Preprocessing(**given) if given else None
 
 
 def open_steering(path: Path | None, args: argparse.Namespace) -> "SteeringModel":
     """The model at `path`, or the bundled pilot, with the preprocessing that the options ask for."""
-    from models.steering import load_steering
+    from models.steering.model import load_steering
 
     return load_steering(path, recipe_from(args), args.match)

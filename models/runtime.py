@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lapwise.native_libraries import explaining_missing_dlls
-from lapwise.quiet import silenced
+from lapwise.common.native_libraries import explaining_missing_dlls
+from lapwise.common.silence import silenced
 
 with explaining_missing_dlls():
     from ai_edge_litert.interpreter import Interpreter

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from data.car import METRES_PER_SECOND_PER_MPH
-from data.sign_classes import END_OF_80, END_OF_ALL_LIMITS, LIMITS_KMH
-from models.signs import Sign
+from data.signs.classes import END_OF_80, END_OF_ALL_LIMITS, LIMITS_KMH
+from models.signs.finder import Sign
 
 CONFIRMING_FRAMES = 3
 HELD_FRAMES = 6  # a sign outlasts this many misses: 0.4 s at 15 frames a second, 0.1 s at 60

@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from data.car import TOP_SPEED_MPH
-from lapwise.command import Arguments, between, command, new_parser, say
-from lapwise.errors import InputError
-from sim.address import DEFAULT_HOST, DEFAULT_PORT
+from lapwise.common.cli import Arguments, between, command, new_parser
+from lapwise.common.errors import InputError
+from lapwise.common.messages import say
 from sim.options import add_world_options, open_simulation
+from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
 
 RECORDING_SPEED_MPH = 20.0
 
@@ -46,9 +47,9 @@ def parse(argv: Arguments) -> argparse.Namespace:
 @command
 def main(argv: Arguments) -> None:
     args = parse(argv)
-    from lapwise.progress import progress
-    from sim.dial import drive_laps
+    from lapwise.common.progress import progress
     from sim.expert import record
+    from sim.unity.remote_drive import drive_laps
 
     simulation = open_simulation(args)
     if args.record:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from data.car import BRAKE_ABOVE_MPH, METRES_PER_SECOND_PER_MPH, TOP_SPEED_MPH, Pose
-from models.pilot import Command
+from models.pilot.pilot import Command
 
 PHYSICS_STEP_S = 0.02
 GRAVITY_M_S2 = 9.81

@@ -9,13 +9,13 @@ import cv2
 
 from data.camera import CAMERA_RIGHT_M, Camera
 from data.car import METRES_PER_SECOND_PER_MPH, pursue
-from lapwise.command import say
-from lapwise.errors import InputError
-from lapwise.files import prepare_folder
-from lapwise.interrupts import deferred_ctrl_c
-from lapwise.progress import progress
-from models.pilot import Command
-from models.throttle import Throttle
+from lapwise.common.errors import InputError
+from lapwise.common.interrupts import deferred_ctrl_c
+from lapwise.common.messages import say
+from lapwise.common.progress import progress
+from lapwise.common.safe_write import prepare_folder
+from models.pilot.pilot import Command
+from models.pilot.throttle import Throttle
 from sim.score import Score
 from sim.simulation import Simulation
 

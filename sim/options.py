@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from lapwise.command import between
-from lapwise.errors import InputError
+from lapwise.common.cli import between
+from lapwise.common.errors import InputError
 
 if TYPE_CHECKING:
+    from sim.render.renderer import World
     from sim.simulation import Simulation
-    from sim.world import World
 
 LOOKS = ("lake", "jungle", "random")
 MAX_SEED = 2**32 - 1
@@ -65,9 +65,9 @@ def add_world_options(parser: argparse.ArgumentParser, *, several_tracks: bool =
 
 def open_world(track: str = DEFAULT_TRACK, look: str | None = None, seed: int = 0, reverse: bool = False) -> "World":
     """`track` is a name, a number or a file, as for --track."""
-    from sim.looks import look_named
-    from sim.track import generated_track, read_track
-    from sim.world import World
+    from sim.render.renderer import World
+    from sim.world.themes import look_named
+    from sim.world.track import generated_track, read_track
 
     own_look, track_seed = LOOKS[0], 0
     if track in TRACKS:

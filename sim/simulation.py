@@ -7,10 +7,10 @@ from typing import NamedTuple
 from data.camera import AUTONOMOUS_PITCH_RAD, Camera
 from data.car import HALF_TRACK_M, LOCK_DEG
 from data.images import decode_jpeg, encode_jpeg
-from models.pilot import Command, Pilot, always_straight, with_clock
+from models.pilot.pilot import Command, Pilot, always_straight, with_clock
 from sim.car import Car
+from sim.render.renderer import World
 from sim.score import Score, Tally
-from sim.world import World
 
 FRAME_S = 1 / 15
 AUTONOMOUS_CAMERA = Camera(pitch_rad=AUTONOMOUS_PITCH_RAD)

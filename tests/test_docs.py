@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sim.client import UnityClient
+from sim.unity.client import UnityClient
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -11,9 +11,9 @@ import pytest
 from data.__main__ import main as describe
 from data.camera import CAMERA_RIGHT_M, PITCH_RAD, Camera
 from data.images import encode_jpeg
-from data.log import read_recording
-from drive.score import main as score
-from models.backend import keras
+from data.log.read import read_recording
+from drive.score.__main__ import main as score
+from models.keras_import import keras
 from models.load import load_compiled
 from models.runtime import BUNDLED
 from sim.__main__ import main as simulate

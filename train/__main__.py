@@ -3,9 +3,9 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
-from lapwise.command import Arguments, between, command, new_parser, report_path
+from lapwise.common.cli import Arguments, between, command, new_parser, report_path
 from models.options import RECIPE_OPTIONS, add_model_options
-from train.recipes import DEFAULT, RECIPES, Recipe
+from train.steering.settings import DEFAULT, RECIPES, Recipe
 
 
 @command
@@ -55,7 +55,7 @@ def main(argv: Arguments) -> int:
     chosen = {field.name: getattr(args, field.name, None) for field in fields(Recipe) if field.name != "rows"}
     recipe = replace(recipe, **{name: value for name, value in chosen.items() if value is not None})
 
-    from train.run import run
+    from train.steering.run import run
 
     return run(args, recipe)
 

@@ -5,13 +5,13 @@ import zipfile
 import pytest
 
 from data.images import read_picture
-from data.lane_pairs import read_pairs
-from data.log import read_recording
-from data.sign_crops import read_gtsrb
-from data.sign_scenes import read_gtsdb
-from lapwise.errors import InputError
-from models.reader.files import read_files
-from models.reader.stored import read_stored
+from data.lane_masks import read_pairs
+from data.log.read import read_recording
+from data.signs.gtsdb import read_gtsdb
+from data.signs.gtsrb import read_gtsrb
+from lapwise.common.errors import InputError
+from models.files.keras_reader.contents import read_stored
+from models.files.locate import read_files
 
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 14000\n"
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from data.__main__ import main
 from data.images import encode_jpeg
-from data.log import read_recording, read_recordings
-from data.log_text import AMBIGUOUS, parse_log
-from data.recording import time_in_name
-from data.summary import summarise
-from lapwise.errors import InputError
+from data.log.parse import AMBIGUOUS, parse_log
+from data.log.read import read_recording, read_recordings
+from data.log.recording import time_in_name
+from data.log.summary import summarise
+from lapwise.common.errors import InputError
 
 FORMS = Path(__file__).parents[1] / "fixtures/log-forms"
 EXPECTED = json.loads((FORMS / "expected.json").read_text(encoding="utf-8"))

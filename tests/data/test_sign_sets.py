@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 from data.images import encode_jpeg
-from data.sign_classes import NAMES
-from data.sign_crops import read_gtsrb
-from data.sign_drawings import draw_other_sign, draw_sign
-from data.sign_pickle import read_arrays
-from data.sign_scenes import overlaps, read_gtsdb
-from lapwise.errors import InputError
+from data.signs.classes import NAMES
+from data.signs.draw import draw_other_sign, draw_sign
+from data.signs.gtsdb import overlaps, read_gtsdb
+from data.signs.gtsrb import read_gtsrb
+from data.signs.safe_pickle import read_arrays
+from lapwise.common.errors import InputError
 
 LABELS = np.repeat([1, 14], 90)
 TRACKS = np.arange(180) // 30

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from data.images import encode_jpeg
-from data.log import read_recording
-from data.sign_crops import read_gtsrb
-from data.sign_scenes import read_gtsdb
-from lapwise.errors import InputError
-from sim.track import read_waypoints
+from data.log.read import read_recording
+from data.signs.gtsdb import read_gtsdb
+from data.signs.gtsrb import read_gtsrb
+from lapwise.common.errors import InputError
+from sim.world.track import read_waypoints
 
 pytestmark = pytest.mark.windows
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from data.images import encode_jpeg
-from drive.server import Server
-from drive.session import Controls, Session
-from models.pilot import Pilot
-from sim.client import UnityClient
+from drive.server.server import Server
+from drive.server.session import Controls, Session
+from models.pilot.pilot import Pilot
+from sim.unity.client import UnityClient
 
 
 @pytest.fixture(scope="session")

@@ -12,10 +12,10 @@ import pytest
 import requests
 from PIL import Image
 
-from drive.annotate import main
-from drive.mp4 import finished_video
-from drive.perception import Perception
-from models.signs import Sign
+from drive.annotate.__main__ import main
+from drive.media.mp4 import finished_video
+from drive.overlays.perception import Perception
+from models.signs.finder import Sign
 from sim.options import open_world
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from PIL import Image
 
-from data.sign_drawings import draw_sign
+from data.signs.draw import draw_sign
 from drive.classify import main
 
 

@@ -9,13 +9,13 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from drive.dashboard import site
-from drive.lookout import Lookout
-from drive.perception import Perception
-from drive.studio import Studio
-from sim.dial import drive_laps
+from drive.dashboard import app as site
+from drive.observers.live_overlays import Lookout
+from drive.observers.live_view import Studio
+from drive.overlays.perception import Perception
 from sim.options import open_world
 from sim.simulation import Simulation
+from sim.unity.remote_drive import drive_laps
 
 expect.set_options(timeout=30_000)
 

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 
-from data.log import read_recording
+from data.log.read import read_recording
 from drive.__main__ import main
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

@@ -3,10 +3,10 @@ import math
 
 import pytest
 
-import drive.score
-from drive.score import main
-from drive.server import Server
-from models.pilot import Pilot
+import drive.score.__main__
+from drive.score.__main__ import main
+from drive.server.server import Server
+from models.pilot.pilot import Pilot
 from sim.__main__ import main as simulate
 
 SHORT = ["--track", "lake", "--laps", "0.25"]
@@ -25,8 +25,10 @@ def between_the_verges(frame):
 @pytest.fixture
 def drivers(monkeypatch):
     known = {"good": between_the_verges, "left": lambda _: -0.3, "nan": lambda _: math.nan}
-    real = drive.score.open_steering
-    monkeypatch.setattr(drive.score, "open_steering", lambda path, args: known.get(path.stem) or real(path, args))
+    real = drive.score.__main__.open_steering
+    monkeypatch.setattr(
+        drive.score.__main__, "open_steering", lambda path, args: known.get(path.stem) or real(path, args)
+    )
 
 
 def run(capsys, *arguments):

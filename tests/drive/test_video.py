@@ -1,6 +1,6 @@
 import pytest
 
-from drive.recorder import stamp
+from drive.observers.frame_recorder import stamp
 from drive.video import main
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from lapwise.__main__ import COMMANDS
-from lapwise.files import atomic
-from lapwise.spreadsheet import as_text
+from lapwise.common.csv_escape import as_text
+from lapwise.common.safe_write import atomic
 
 
 @pytest.mark.parametrize("name", COMMANDS)

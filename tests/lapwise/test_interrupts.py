@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from data.images import encode_jpeg
-from data.log import read_recording
+from data.log.read import read_recording
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows cannot send these to another process")
 FRAMES = 3000

@@ -15,10 +15,10 @@ import pytest
 from PIL import Image
 
 from data.images import encode_jpeg
-from drive.film import Film
-from lapwise import files
-from lapwise.errors import InputError, explain
-from lapwise.report import Report
+from drive.observers.video_recorder import Film
+from lapwise.common import safe_write as files
+from lapwise.common.errors import InputError, explain
+from lapwise.common.html_report import Report
 
 FRAMES = [f"center_2020_01_01_00_00_{index // 10:02}_{index % 10}00.jpg" for index in range(12)]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes with names, links or resource limits")

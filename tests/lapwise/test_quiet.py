@@ -2,7 +2,7 @@ import re
 
 BESIDE_A_THREAD = """
 import os, threading
-from lapwise.quiet import silenced
+from lapwise.common.silence import silenced
 
 inside, written = threading.Event(), threading.Event()
 def write():
@@ -26,7 +26,7 @@ def test_another_thread_s_output_is_never_redirected(launch, tmp_path):
 
 def test_a_drive_that_has_to_start_tensorflow_prints_only_its_own_lines(launch, tmp_path):
     (tmp_path / "make.py").write_text(
-        "from models.backend import keras\n"
+        "from models.keras_import import keras\n"
         "layers = [keras.Input((80, 160, 3)), keras.layers.Conv2D(1, 1, activation='sigmoid')]\n"
         "keras.Sequential(layers).save('lanes.keras')"
     )

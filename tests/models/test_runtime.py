@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from models.lanes import LaneFinder
+from models.lanes.finder import LaneFinder
 from models.runtime import BUNDLED, Network
-from models.steering import load_steering
+from models.steering.model import load_steering
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (12, 160, 320, 3), np.uint8)
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from data.car import LOCK_DEG, WHEELBASE_M
-from models.pilot import Command
+from models.pilot.pilot import Command
 from sim.car import Car
 
 

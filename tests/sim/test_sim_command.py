@@ -4,12 +4,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import sim.dial
+import sim.unity.remote_drive
 from data.car import METRES_PER_SECOND_PER_MPH, Pose
 from data.images import decode_jpeg, read_picture
-from data.log import read_recording
-from lapwise.errors import InputError
-from models.pilot import Command
+from data.log.read import read_recording
+from lapwise.common.errors import InputError
+from models.pilot.pilot import Command
 from sim.__main__ import main
 from sim.options import open_world
 from sim.simulation import FRAME_S, Simulation
@@ -85,8 +85,8 @@ class Server:
 
 
 def dial(monkeypatch, server, **options):
-    monkeypatch.setattr(sim.dial, "UnityClient", lambda *_: server)
-    return sim.dial.drive_laps(Simulation(open_world(), laps=0.02), "mock", 1, **options)
+    monkeypatch.setattr(sim.unity.remote_drive, "UnityClient", lambda *_: server)
+    return sim.unity.remote_drive.drive_laps(Simulation(open_world(), laps=0.02), "mock", 1, **options)
 
 
 def test_two_frames_stay_in_flight_and_carry_the_simulations_clock(monkeypatch):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from models.pilot import Command, Pilot, always_straight
-from models.throttle import Throttle
+from models.pilot.pilot import Command, Pilot, always_straight
+from models.pilot.throttle import Throttle
 from sim.expert import expert_steering
 from sim.options import TRACKS, open_world
 from sim.score import Tally, total

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from models.backend import keras
-from train.muon import Muon, orthogonalised
+from models.keras_import import keras
+from train.common.optimiser import Muon, orthogonalised
 
 
 @pytest.mark.parametrize("shape", [(75, 24), (24, 75), (50, 10)])

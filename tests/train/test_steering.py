@@ -9,21 +9,21 @@ import h5py
 import numpy as np
 import pytest
 
-from data.log import read_recording
+from data.log.read import read_recording
 from drive.__main__ import main as drive
-from models.backend import keras
+from models.keras_import import keras
 from models.load import load_compiled
 from models.runtime import BUNDLED
-from models.steering import load_steering
-from sim.replay import replay
-from sim.route import find_legs
-from sim.survey import survey
-from sim.warp import Window
-from train import views
+from models.steering.model import load_steering
+from sim.replay.closed_loop import replay
+from sim.replay.dead_reckoning import find_legs
+from sim.replay.lane_centre import survey
+from sim.replay.reproject import Window
 from train.__main__ import main
-from train.examples import Example, split
-from train.fit import fit
-from train.recipes import CLASSIC, DEFAULT, RECIPES, SIDES
+from train.steering import batches as views
+from train.steering.fit import fit
+from train.steering.labels import Example, split
+from train.steering.settings import CLASSIC, DEFAULT, RECIPES, SIDES
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_the_stored_loss_is_that_of_the_kept_weights(short_log, tmp_path, monkey
         return history
 
     losses = []
-    monkeypatch.setattr("train.fit.fit", fit_that_keeps_later_weights)
+    monkeypatch.setattr("train.steering.fit.fit", fit_that_keeps_later_weights)
     main(["--log", short_log, "--views", "320", "--out", str(tmp_path / "m.h5")])
     with h5py.File(tmp_path / "m.h5") as file:
         assert [json.loads(file.attrs["lapwise"])["validation_loss"]] == losses

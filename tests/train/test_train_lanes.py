@@ -9,16 +9,16 @@ from PIL import Image
 
 from data.camera import HEIGHT, WIDTH
 from data.images import encode_jpeg
-from data.lane_pairs import iou, pair_of
-from models.lanes import LaneFinder
+from data.lane_masks import iou, pair_of
+from models.lanes.finder import LaneFinder
 from models.runtime import BUNDLED
-from sim.track import generated_track
-from sim.world import World
+from sim.render.renderer import World
+from sim.world.track import generated_track
 from train.lanes.__main__ import main
-from train.lanes.recorded import read_outlines
+from train.lanes.augment import framed, moved
+from train.lanes.from_recordings import read_outlines
 from train.lanes.settings import Settings
 from train.lanes.sources import recorded_sources, split
-from train.lanes.vary import framed, moved
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,8 @@ def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
 
 
 def test_ctrl_c_keeps_the_model_so_far_and_the_earlier_one_keeps_its_report(tmp_path, capsys, monkeypatch, views):
-    from train.lanes import fitting, sources
+    from train.lanes import fit as fitting
+    from train.lanes import sources
 
     def interrupted(*arguments, batch_of=fitting.batch_of):
         signal.raise_signal(signal.SIGINT)
@@ -69,7 +70,7 @@ def test_ctrl_c_keeps_the_model_so_far_and_the_earlier_one_keeps_its_report(tmp_
 
 
 def test_the_baseline_is_the_public_design():
-    from models.lane_networks import segnet
+    from models.lanes.networks import segnet
 
     assert (segnet().count_params(), segnet().output_shape) == (181_693, (None, 80, 160, 1))
 

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from data.sign_classes import UNKNOWN
-from data.sign_crops import Crops
-from data.sign_drawings import draw_sign
-from data.sign_scenes import Scene
-from models.sign_classifier import SignClassifier
-from models.sign_proposals import CELL_PX
-from models.signs import Sign, SignFinder
+from data.signs.classes import UNKNOWN
+from data.signs.draw import draw_sign
+from data.signs.gtsdb import Scene
+from data.signs.gtsrb import Crops
+from models.signs.classifier import SignClassifier
+from models.signs.finder import Sign, SignFinder
+from models.signs.proposals import CELL_PX
 from train.signs.__main__ import main
-from train.signs.crop_batches import CropBatches
-from train.signs.measures import Marks, count_finds
-from train.signs.scene_batches import CELL_CENTRES, targets_for
+from train.signs.classifier_batches import CropBatches
+from train.signs.evaluate import Marks, count_finds
+from train.signs.finder_batches import CELL_CENTRES, targets_for
 
 LABELS = np.repeat([1, 14, 33], 120)
 PICTURES = np.stack([draw_sign(label, 32)[..., :3] for label in (1, 14, 33)]).repeat(120, axis=0)
@@ -38,7 +38,7 @@ def test_lenet_learns_and_its_file_opens(data, capsys):
 
 def test_ctrl_c_keeps_the_model_so_far(data, capsys, monkeypatch):
     monkeypatch.setattr(
-        "train.signs.fitting.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
+        "train.signs.fit.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
     )
     with pytest.raises(SystemExit, match="130"):
         main(["--data", str(data), "--arch", "lenet", "--epochs", "2", "--out", str(data / "out")])

@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
-from lapwise.command import INTERRUPTED_STATUS, Arguments, between, command, new_parser, say
-from lapwise.errors import InputError
-from lapwise.files import prepare_output, write_output
-from lapwise.interrupts import deferred_ctrl_c
+from lapwise.common.cli import INTERRUPTED_STATUS, Arguments, between, command, new_parser
+from lapwise.common.errors import InputError
+from lapwise.common.interrupts import deferred_ctrl_c
+from lapwise.common.messages import say
+from lapwise.common.safe_write import prepare_output, write_output
 from train.lanes.settings import Settings
 
 
@@ -66,9 +67,9 @@ def main(argv: Arguments) -> int:
         sources.append(rendered_source(settings))
 
     from models.convert import compile_model
-    from models.lanes import LaneFinder
-    from models.upgrade import write_model
-    from train.lanes.fitting import fit
+    from models.lanes.finder import LaneFinder
+    from models.steering.upgrade import write_model
+    from train.lanes.fit import fit
     from train.lanes.report import write_report
 
     with deferred_ctrl_c() as stop:

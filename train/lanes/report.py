@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture
-from data.lane_pairs import Pair, iou, mean_mask
-from lapwise.report import Report
-from models.lanes import LaneFinder
-from train.lanes.fitting import Check
+from data.lane_masks import Pair, iou, mean_mask
+from lapwise.common.html_report import Report
+from models.lanes.finder import LaneFinder
+from train.lanes.fit import Check
 from train.lanes.sources import Source
 
 FRAMES_SHOWN = 6

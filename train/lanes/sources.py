@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from data.lane_pairs import Pair, read_pairs
-from data.log import read_recordings
-from lapwise.errors import InputError
-from models.lanes import LaneFinder
-from train.lanes.recorded import Outlines, outlined_pairs, read_outlines, self_labelled_pairs
-from train.lanes.renders import rendered_pairs
+from data.lane_masks import Pair, read_pairs
+from data.log.read import read_recordings
+from lapwise.common.errors import InputError
+from models.lanes.finder import LaneFinder
+from train.lanes.from_recordings import Outlines, outlined_pairs, read_outlines, self_labelled_pairs
+from train.lanes.from_simulator import rendered_pairs
 from train.lanes.settings import Settings
 
 BLOCKS = 50

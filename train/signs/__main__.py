@@ -4,8 +4,8 @@ import argparse
 from dataclasses import fields
 from pathlib import Path
 
-from data.sign_classes import NAMES
-from lapwise.command import Arguments, between, command, new_parser
+from data.signs.classes import NAMES
+from lapwise.common.cli import Arguments, between, command, new_parser
 from train.signs.settings import EPOCHS, Settings
 
 

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from data.images import Picture
-from data.sign_classes import NAMES
-from data.sign_crops import CropSets
-from lapwise.report import Report
-from train.signs.measures import Marks
+from data.signs.classes import NAMES
+from data.signs.gtsrb import CropSets
+from lapwise.common.html_report import Report
+from train.signs.evaluate import Marks
 
 SHOWN_PX = 96
 MOST_CONFUSIONS, MOST_ERRORS = 10, 27

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from data.sign_crops import Crops, CropSets, read_gtsrb
-from data.sign_scenes import Scene, read_gtsdb, read_sign_free
-from lapwise.command import say
-from lapwise.errors import InputError
-from lapwise.files import prepare_output, write_output
-from models.sign_classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, open_network
-from models.sign_proposals import Proposer
-from models.signs import SignFinder
-from train.signs.measures import MIN_WIDTH_PX, Marks, count_finds
+from data.signs.gtsdb import Scene, read_gtsdb, read_sign_free
+from data.signs.gtsrb import Crops, CropSets, read_gtsrb
+from lapwise.common.errors import InputError
+from lapwise.common.messages import say
+from lapwise.common.safe_write import prepare_output, write_output
+from models.signs.classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, open_network
+from models.signs.finder import SignFinder
+from models.signs.proposals import Proposer
+from train.signs.evaluate import MIN_WIDTH_PX, Marks, count_finds
 from train.signs.report import write_report
 from train.signs.settings import Settings
 
 if TYPE_CHECKING:
-    from train.signs.fitting import Fitted
+    from train.signs.fit import Fitted
 
 VALIDATION_SCENES = 1 / 6
 
@@ -42,7 +42,7 @@ def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Pat
         prepare_output((out / name).with_suffix(".h5"))
     prepare_output(report_path)
 
-    from train.signs import fitting  # Keras takes seconds to import, so bad input is refused first
+    from train.signs import fit as fitting
 
     curves, finder_path = {}, None
     if scenes and settings.finder_epochs:
@@ -76,7 +76,7 @@ def _only(crops: Crops, settings: Settings, *, left_out: bool = False) -> Crops:
 def _save(fitted: "Fitted", path: Path, *companions: Path) -> Path:
     """As a Keras file, and compiled at `path`. If Ctrl-C ended its training, it ends the run here too."""
     from models.convert import compile_model
-    from models.upgrade import write_model
+    from models.steering.upgrade import write_model
 
     content = compile_model(fitted.model, half_size=True)  # first, so that both files hold the rounded weights
     write_model(fitted.model, path.with_suffix(".h5"), companions=[path, *companions])

@@ -1,0 +1,8 @@
+"""Short names for the types of NumPy arrays."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+Integers = NDArray[np.int64]

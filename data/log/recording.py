@@ -1,0 +1,79 @@
+"""A recording as every command sees it, whatever form its log was saved in."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import simplejpeg
+
+from data.arrays import Floats
+from data.camera import HEIGHT, WIDTH
+from data.images import Picture, read_picture
+from lapwise.common.errors import InputError
+
+# An altered copy, such as `center_..._flipped.jpg`, is not the view at that moment, so it does not match.
+TIMED_NAME = re.compile(
+    r"(?:center_|left_|right_)?(\d{4})_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d{3})\.\w+", re.IGNORECASE
+)
+
+
+def time_in_name(name: str) -> float:
+    """Seconds since 1970 in a frame's file name, read as UTC; NaN if it carries no time."""
+    match = TIMED_NAME.fullmatch(name)
+    try:
+        return datetime.fromisoformat("%s%s%sT%s%s%s.%sZ" % match.groups()).timestamp() if match else math.nan  # noqa: UP031
+    except ValueError:
+        return math.nan
+
+
+def read_frame(path: str) -> Picture:
+    """A camera frame. Damage that a JPEG decoder can step over is let through, so that a long job survives it."""
+    try:
+        content = Path(path).read_bytes()
+        quick = simplejpeg.decode_jpeg_header(content, strict=False)[:2] == (HEIGHT, WIDTH) and b"\xff\xd9" in content
+        frame: Picture = simplejpeg.decode_jpeg(content, strict=False) if quick else read_picture(path)
+    except ValueError:
+        frame = read_picture(path)
+    if frame.shape[:2] != (HEIGHT, WIDTH):
+        raise InputError(f"{path} is {frame.shape[1]}x{frame.shape[0]}, not the simulator's {WIDTH}x{HEIGHT}.")
+    return frame
+
+
+class Problem(NamedTuple):
+    """Why a line of the log was left out."""
+
+    line: int
+    reason: str  # the same words for every line with this fault
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.reason}" + (f" ({self.detail})" if self.detail else "")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The good rows of one log, in the file's order unless it was shuffled. Arrays have one entry a row."""
+
+    source: Path
+    images: list[tuple[str, str | None, str | None]]  # paths of whole frames: centre, left, right
+    steering: Floats  # -1 to 1, positive right
+    throttle: Floats
+    brake: Floats
+    speed_mph: Floats
+    time_s: Floats  # from the images' names; NaN where they carry no time
+    lines: list[int]  # each row's line in the log, from 1
+    stretches: list[range]  # runs with no gap in time, together holding every row; a row with no time stands alone
+    problems: list[Problem]
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def frame(self, row: int, camera: int = 0) -> Picture:
+        """A row's picture from the centre (0), left (1) or right (2) camera."""
+        path = self.images[row][camera]
+        if path is None:
+            raise InputError(f"Line {self.lines[row]} of {self.source} has no side images.")
+        return read_frame(path)

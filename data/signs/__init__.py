@@ -1,0 +1,1 @@
+"""Traffic signs: their classes, the public data sets, and drawings of them."""

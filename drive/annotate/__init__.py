@@ -1,0 +1,1 @@
+"""Annotating videos, pictures and the screen."""

@@ -1,0 +1,1 @@
+"""Everything that runs after a reply has been sent."""

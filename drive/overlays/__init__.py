@@ -1,0 +1,1 @@
+"""Finding and drawing lanes, signs and attention."""

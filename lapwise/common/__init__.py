@@ -1,0 +1,1 @@
+"""What every part shares: errors, safe writing, progress bars, reports and command-line plumbing."""

@@ -1,0 +1,83 @@
+"""Self-contained HTML reports. Everything given to a report is escaped, so users' text stays text."""
+
+import base64
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from html import escape
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
+
+from lapwise.common.safe_write import write_output
+
+STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 62rem; margin: 2rem auto;
+       padding: 0 1rem }
+h2 { margin-top: 2.2rem; border-bottom: 1px solid #d8dee6 }
+table { border-collapse: collapse; display: block; overflow-x: auto; font-variant-numeric: tabular-nums }
+th, td { padding: .3rem .8rem; text-align: left; border-bottom: 1px solid #e6eaf0 }
+img { max-width: 100% }
+.pictures { display: flex; flex-wrap: wrap; gap: .6rem; margin: .6rem 0 }
+figure { margin: 0 } figcaption { font-size: .8rem; color: #566273; width: 0; min-width: 100% }
+"""
+
+
+def _picture(content: bytes, kind: str, description: str) -> str:
+    return f'<img alt="{escape(description)}" src="data:image/{kind};base64,{base64.b64encode(content).decode()}">'
+
+
+class Report:
+    """A page built from top to bottom."""
+
+    def __init__(self, title: str) -> None:
+        self._parts = [
+            '<!doctype html><html lang="en"><meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f"<title>{escape(title)}</title><style>{STYLE}</style><h1>{escape(title)}</h1>",
+        ]
+
+    def heading(self, text: str) -> None:
+        self._parts.append(f"<h2>{escape(text)}</h2>")
+
+    def text(self, text: str) -> None:
+        self._parts.append(f"<p>{escape(text)}</p>")
+
+    def bullets(self, items: Iterable[str]) -> None:
+        self._parts.append("<ul>" + "".join(f"<li>{escape(item)}</li>" for item in items) + "</ul>")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        def row(cells: Sequence[object], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+        self._parts.append(f"<table>{row(header, 'th')}{''.join(row(cells, 'td') for cells in rows)}</table>")
+
+    def pictures(self, captioned: Iterable[tuple[NDArray[np.uint8], str]]) -> None:
+        """A wrapping row of RGB pictures, each with its caption."""
+        self._parts.append('<div class="pictures">')
+        for pixels, caption in captioned:
+            jpeg = io.BytesIO()
+            Image.fromarray(pixels).save(jpeg, "JPEG", quality=88)
+            image = _picture(jpeg.getvalue(), "jpeg", caption)
+            self._parts.append(f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>")
+        self._parts.append("</div>")
+
+    @contextmanager
+    def chart(self, title: str, size_inches: tuple[float, float] = (9.6, 3.0)) -> Iterator[Axes]:
+        """Yield axes to draw on; the chart joins the page when the block ends."""
+        figure = Figure(figsize=size_inches, layout="tight")
+        axes = figure.subplots()
+        axes.set_title(title, loc="left", parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        yield axes
+        png = io.BytesIO()
+        figure.savefig(png, format="png", dpi=100)
+        self._parts.append(_picture(png.getvalue(), "png", title))
+
+    def save(self, path: Path) -> Path:
+        """Write the page, keeping what was there, and return the name that it got."""
+        return write_output(path, "\n".join(self._parts).encode(errors="replace"))

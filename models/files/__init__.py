@@ -1,0 +1,1 @@
+"""Model files: finding, reading, caching and saving them."""

@@ -1,0 +1,1 @@
+"""Rebuilding a model from any version of Keras, without running code from its file."""

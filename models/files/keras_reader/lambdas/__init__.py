@@ -1,0 +1,1 @@
+"""Reading a Lambda layer's bytecode as data."""

@@ -1,0 +1,20 @@
+"""Keras, imported without its libraries' chatter. It takes seconds, so nothing on the driving path needs it."""
+
+import logging
+import os
+from contextlib import suppress
+
+from lapwise.common.native_libraries import explaining_missing_dlls
+from lapwise.common.silence import silenced
+
+__all__ = ["keras"]
+
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+with explaining_missing_dlls(), silenced():  # TensorFlow announces oneDNN before it reads its log level
+    import keras
+
+    with suppress(ImportError):  # on another backend, Keras would import it later and aloud
+        import tensorflow  # noqa: F401
+for _library in ("tensorflow", "absl"):
+    logging.getLogger(_library).setLevel(logging.ERROR)

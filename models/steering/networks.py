@@ -1,0 +1,34 @@
+"""NVIDIA's steering network (Bojarski et al. 2016), with its preprocessing inside as stock layers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from data.camera import HEIGHT, WIDTH
+from models.keras_import import keras
+
+CONVOLUTIONS = ((24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1))  # filters, size, stride
+
+
+def nvidia_network(
+    rows: tuple[int, int], size: tuple[int, int], activation: str, dense: Sequence[int], dropout: float, reach: float
+) -> Any:
+    """Takes a raw RGB frame, keeps `rows` of it, resizes them to `size` (rows, columns) and gives the steering.
+
+    Pixels are scaled to run from -`reach` to `reach`.
+    """
+    layers = keras.layers
+    top, bottom = rows
+    return keras.Sequential(
+        [
+            keras.Input((HEIGHT, WIDTH, 3), name="frame"),
+            layers.Cropping2D(((top, HEIGHT - bottom), (0, 0))),
+            *([layers.Resizing(*size)] if size != (bottom - top, WIDTH) else []),
+            layers.Rescaling(reach / 127.5, -reach),
+            *(layers.Conv2D(*convolution, activation=activation) for convolution in CONVOLUTIONS),
+            *([layers.Dropout(dropout)] if dropout else []),
+            layers.Flatten(),
+            *(layers.Dense(units, activation=activation) for units in dense),
+            layers.Dense(1, name="steering"),
+        ],
+        name="nvidia",
+    )

@@ -1,0 +1,1 @@
+"""Drawing a world as a camera sees it."""

@@ -1,0 +1,1 @@
+"""Letting a model drive along a real recording."""

@@ -1,0 +1,67 @@
+"""Driving a simulation from a server, over Unity's own dialect."""
+
+import threading
+import time
+
+from lapwise.common.errors import InputError, explain
+from sim.score import Score
+from sim.simulation import Advance, Simulation
+from sim.unity.client import CLOCK_FIELD, UnityClient
+
+IN_FLIGHT = 2  # Unity sends this many frames unprompted, then one for each reply
+REDIAL_S = 0.05
+PATIENCE_S = 30.0  # for the server to start, or to answer
+
+
+def drive_laps(
+    simulation: Simulation,
+    host: str,
+    port: int,
+    real_time: bool = False,
+    stop: threading.Event | None = None,
+    advance: Advance = lambda _: None,
+) -> Score:
+    """Drive until the simulation finishes or `stop` is set. Each reply moves it on a frame, however late it comes."""
+    stop = stop or threading.Event()
+    client = dial(host, port, stop)
+    if client is None:
+        return simulation.score()
+
+    def send_frame() -> None:
+        clock = {} if real_time else {CLOCK_FIELD: f"{simulation.time_s:.4f}"}
+        steering_deg, throttle, speed_mph = simulation.telemetry()
+        client.send_frame(simulation.frame(), steering_deg, throttle, speed_mph, **clock)
+
+    with client:
+        try:
+            start_s = time.monotonic() - simulation.time_s
+            for _ in range(IN_FLIGHT):
+                send_frame()
+            while True:
+                advance(simulation.step(client.receive()))
+                if simulation.finished or stop.wait(real_time * (start_s + simulation.time_s - time.monotonic())):
+                    break
+                send_frame()
+        except OSError as error:
+            if not stop.is_set():
+                raise InputError(
+                    f"The server at {host}:{port} stopped answering after {simulation.progress_m:.0f} m "
+                    f"({explain(error)}). See what it printed."
+                ) from error
+    return simulation.score()
+
+
+def dial(host: str, port: int, stop: threading.Event) -> UnityClient | None:
+    """Redial as Unity does, so that either side may start first. None if told to stop."""
+    give_up_s = time.monotonic() + PATIENCE_S
+    while True:
+        try:
+            return UnityClient(host, port, PATIENCE_S)
+        except OSError as error:
+            if not isinstance(error, ConnectionRefusedError) or time.monotonic() > give_up_s:
+                raise InputError(
+                    f"No server answered at {host}:{port} ({explain(error)}). "
+                    "Start one with `python -m drive`, or check --host and --port."
+                ) from error
+        if stop.wait(REDIAL_S):
+            return None

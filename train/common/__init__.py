@@ -1,0 +1,1 @@
+"""What the steering, lane and sign trainers share."""

@@ -1,0 +1,104 @@
+"""Varying a pair, so that a few pictures stand for other places on the road, other cameras and other light."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from data.camera import BONNET_ROW, HEIGHT, HEIGHT_M, PITCH_RAD, WIDTH, Camera
+from data.images import Picture, decode_jpeg, encode_jpeg
+from data.lane_masks import Pair
+from sim.replay.reproject import redraw
+
+NARROW_LANE_M = 5.5  # a lane narrower than this has a neighbour, which a camera over the line would call its own
+
+
+def moved(pair: Pair, random: Generator) -> Pair:
+    """A simulator frame's pair as a shifted, turned and pitched camera would have seen it."""
+    lane = np.flatnonzero(pair[BONNET_ROW - 25, :, 3])
+    if not len(lane):
+        return pair
+    left_m, right_m = Camera().ground([(lane[0], BONNET_ROW - 25), (lane[-1], BONNET_ROW - 25)])[:, 0]
+    shift_m = random.normal(0, 1.3)
+    if right_m - left_m < NARROW_LANE_M:
+        shift_m = np.clip(shift_m / 2, min(0, left_m + 0.8), max(0, right_m - 0.8))
+    viewer = Camera(
+        right_m=shift_m,
+        yaw_rad=random.normal(0, 0.12),
+        pitch_rad=PITCH_RAD + random.normal(0.01, 0.025),
+        height_m=HEIGHT_M * random.uniform(0.92, 1.08),
+    )
+    return redraw(pair, 0, viewer)
+
+
+def framed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
+    """Mirrored half the time, at `size` (columns, rows): whole, a little rolled, or cropped as by a longer lens."""
+    kind = random.random()
+    if kind < 0.35:
+        small = cv2.resize(pair, size, interpolation=cv2.INTER_AREA)
+    else:
+        across, down = random.uniform(0.85, 1, 2) if kind < 0.7 else random.uniform(0.45, 1) * np.ones(2)
+        across *= 1 if kind < 0.7 else random.uniform(0.7, 1)
+        spare = np.array([WIDTH * (1 - across), HEIGHT * (1 - down)])
+        middle = np.array([WIDTH - 1, HEIGHT - 1]) / 2 + spare * (random.beta(4, 4) - 0.5, random.beta(1.2, 2) - 0.5)
+        roll_rad = random.normal(0, 0.035)
+        turn = np.array([[math.cos(roll_rad), -math.sin(roll_rad)], [math.sin(roll_rad), math.cos(roll_rad)]])
+        linear = turn * (across * WIDTH / size[0], down * HEIGHT / size[1])
+        to_pair = np.column_stack([linear, middle - linear @ (np.array(size) - 1) / 2])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        small = cv2.warpAffine(pair, to_pair, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.flip(small, 1) if random.random() < 0.5 else small, np.uint8)
+
+
+def relit(picture: Picture, random: Generator) -> Picture:
+    """Other shadows, colours, exposure and sharpness."""
+    rows, columns = picture.shape[:2]
+    if random.random() < 0.3:
+        blotches = random.standard_normal((random.integers(2, 24), random.integers(2, 14)), np.float32)
+        field = cv2.resize(blotches, (columns, rows), interpolation=cv2.INTER_CUBIC) - random.uniform(-0.3, 1)
+        shade = np.clip(field * random.uniform(2, 12), 0, 1)
+        dark = cv2.transform(picture, np.diag(random.uniform(0.25, 0.75) * np.array([0.9, 1, random.uniform(1, 1.25)])))
+        picture = np.asarray(cv2.blendLinear(dark, picture, shade, 1 - shade), np.uint8)
+    strength = random.choice((0.3, 1.0, 1.0, 1.8))
+    saturation = random.lognormal(0, 0.3 * strength)
+    mix = saturation * np.eye(3) + (1 - saturation) / 3 + random.normal(0, 0.025 * strength, (3, 3))
+    mix *= random.lognormal(-0.05 * strength, 0.15 * strength)
+    varied = cv2.transform(picture, np.column_stack([mix, np.full(3, random.normal(0, 9 * strength))]))
+    flaw = random.random()
+    if flaw < 0.15:
+        varied = cv2.GaussianBlur(varied, (3, 3), random.uniform(0.4, 1))
+    elif flaw < 0.25:
+        varied = decode_jpeg(encode_jpeg(np.asarray(varied, np.uint8), int(random.integers(40, 95))))
+    elif flaw < 0.35:
+        spread = int(random.integers(2, 14))
+        varied = cv2.add(varied, random.integers(-spread, spread + 1, varied.shape, np.int16), dtype=cv2.CV_8U)
+    return np.asarray(varied, np.uint8)
+
+
+def laneless(pair: Pair, random: Generator) -> Pair:
+    """A picture with no lane, made from one that may have one: a piece of it, itself overturned, shapes or noise."""
+    kind = random.integers(5)
+    if kind == 0:
+        rows = random.integers(16, 70)
+        corners = random.integers((BONNET_ROW - rows, WIDTH - 2 * rows), size=(12, 2))
+        pieces = [pair[top : top + rows, left : left + 2 * rows] for top, left in corners]
+        made = next((piece for piece in pieces if not piece[..., 3].any()), pair[:8])
+    elif kind == 1:
+        made = np.rot90(pair, int(random.integers(1, 4)))
+    elif kind == 2:
+        shape = (*(HEIGHT ** random.random(2)).astype(int) * (1, 2), random.choice((1, 4)))
+        noise = random.uniform(0, 255) + random.normal(0, 20, 4) + random.normal(0, 100 ** random.random(), shape)
+        made = noise.clip(0, 255).astype(np.uint8)
+    else:
+        made = np.full_like(pair, random.integers(256))
+        for _ in range(int(60 ** random.random())):
+            colour = (random.uniform(0, 255) + random.normal(0, random.choice((5, 40)), 4)).tolist()
+            points = random.normal(random.uniform(0, (WIDTH, HEIGHT)), random.uniform(8, 100), (4, 2)).astype(np.int32)
+            if random.random() < 0.6:
+                cv2.rectangle(made, points[0].tolist(), points[1].tolist(), colour, cv2.FILLED)
+            else:
+                cv2.fillPoly(made, [points], colour)
+    empty = np.asarray(cv2.resize(np.ascontiguousarray(made), (WIDTH, HEIGHT)), np.uint8)
+    empty[..., 3] = 0
+    return empty

@@ -1,0 +1,44 @@
+"""Pairs from the built-in simulator, whose masks are exact."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from data.camera import HEIGHT_M, PITCH_RAD, Camera
+from data.images import decode_jpeg, encode_jpeg
+from data.lane_masks import Pair, pair_of
+from lapwise.common.progress import progress
+from sim.render.renderer import World
+from sim.world.themes import JUNGLE, LAKE, random_look
+from sim.world.track import generated_track
+
+PAIRS_A_WORLD = 32
+WORLDS_A_TRACK = 10
+
+
+def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
+    """Views from all over the road and its verges. One world in five is the lake or the jungle; the rest are random."""
+    random = np.random.default_rng(seed)
+    pairs = {}
+    with progress("Rendering", count) as advance:
+        for number in range(-(-count // PAIRS_A_WORLD)):
+            world_seed = int(random.integers(1000, 2**31))  # people drive and score on the low seeds
+            if number % WORLDS_A_TRACK == 0:
+                track = generated_track(world_seed)
+            look = {0: LAKE, 5: JUNGLE}.get(number % WORLDS_A_TRACK) or random_look(world_seed)
+            world = World(track, look, world_seed)
+            for view in range(PAIRS_A_WORLD):
+                spread = random.choice((0.4, 1.0, 1.0))
+                right_m = np.clip(random.normal(0, 0.3 * spread), -0.68, 0.68) * look.lane_width_m
+                pose = track.pose_at(random.uniform(0, track.length_m), right_m)
+                if view == 0:  # off the road, and facing away from it
+                    side = random.choice((-1, 1))
+                    pose = pose.moved(side * random.uniform(15, 25), 0, -side * random.uniform(0.9, 2.2))
+                camera = Camera(yaw_rad=random.normal(0, 0.18 * spread), pitch_rad=PITCH_RAD + random.normal(0, 0.025))
+                if not look.bonnet:
+                    pitch_rad, height_m = random.uniform(-0.12, 0.16), HEIGHT_M * random.uniform(0.85, 1.4)
+                    camera = replace(camera, yaw_rad=camera.yaw_rad / 2, pitch_rad=pitch_rad, height_m=height_m)
+                picture = decode_jpeg(encode_jpeg(world.render(pose, camera)))
+                pairs[f"world {number}, view {view}"] = pair_of(picture, world.lane_mask(pose, camera))
+            advance(PAIRS_A_WORLD)
+    return pairs

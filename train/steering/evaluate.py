@@ -1,0 +1,68 @@
+"""Whether a trained model drives: each log's held-out stretches are replayed, and a lap of the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.pilot.pilot import Steer, always_straight
+from sim.replay.closed_loop import Trace, replay
+from sim.replay.dead_reckoning import Leg
+from sim.replay.reliability import CheckedLog, Judgement, WatchedSteering, judge, notes, overall
+from sim.score import total
+from train.steering.labels import Example, Split
+
+MOST_HELD_OUT_M = 800.0
+LAP_M = 1550.0  # enough to meet every bend of either track once
+STEP_M = 0.6  # between a model's frames at 20 mph; a slow recording has many more rows than that
+CORRELATED_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    judgement: Judgement
+    details: list[str]
+    traces: list[Trace]  # only of logs whose figures can be trusted
+    baseline: list[Trace]
+
+    def sentences(self) -> list[str]:
+        return [f"Verdict: {self.judgement.verdict}.", *self.judgement.reasons, *self.details]
+
+
+def _correlation(steer: Steer, examples: Sequence[Example]) -> list[str]:
+    chosen = examples[:: max(1, len(examples) // CORRELATED_ROWS)]
+    pairs = np.array([(steer(recording.frame(row)), recording.steering[row]) for recording, row, *_ in chosen])
+    if len(pairs) < 3 or not np.ptp(pairs, axis=0).all():
+        return []
+    return [f"On rows it never saw, it correlates {np.corrcoef(pairs.T)[0, 1]:.2f} with the logged steering."]
+
+
+def _up_to(legs: Sequence[Leg], metres: float) -> list[Leg]:
+    """The first `metres` of the legs, at about STEP_M a row."""
+    chosen = []
+    for leg in legs:
+        along_m = leg.distance_m - leg.distance_m[0]
+        spaced = np.unique(along_m[along_m <= metres] // STEP_M, return_index=True)[1]
+        if len(spaced) > 2:
+            chosen.append(leg.part(spaced))
+        metres -= leg.length_m
+    return chosen
+
+
+def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split) -> Evaluation:
+    judgements, details, trusted = {}, [], []
+    for log in logs:
+        name = str(log.recording.source)
+        held_out = _up_to([leg for leg in split.held_out if leg.recording is log.recording], MOST_HELD_OUT_M)
+        lap = _up_to(sorted(log.legs, key=lambda leg: -leg.length_m), LAP_M)
+        watched = WatchedSteering(steer)
+        traces = [] if log.faults else [replay(leg, watched) for leg in held_out + lap]
+        judgements[name] = judge(log, steer, traces, watched.outputs, held_out)
+        trusted += traces
+        said = notes(log)
+        if unseen := traces[: len(held_out)]:
+            said.insert(0, f"On the stretches that it never saw: {total(trace.score for trace in unseen)}.")
+        details += [f"{name}: {sentence}" for sentence in said] if len(logs) > 1 else said
+    sound = {id(log.recording) for log in logs if not log.faults}
+    details += _correlation(steer, [example for example in split.validation if id(example.recording) in sound])
+    return Evaluation(overall(judgements), details, trusted, [replay(trace.leg, always_straight) for trace in trusted])

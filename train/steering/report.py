@@ -1,0 +1,58 @@
+"""The report of a training run."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from data.log.recording import Recording
+from data.log.summary import summarise
+from lapwise.common.html_report import Report
+from models.pilot.pilot import Steer, always_straight
+from sim.replay.report import Driver, add_replays
+from train.steering.evaluate import Evaluation
+from train.steering.fit import History
+
+
+def write_report(
+    path: Path,
+    name: str,
+    steer: Steer,
+    recordings: Sequence[Recording],
+    settings: Mapping[str, object],
+    history: History,
+    verdict: Evaluation,
+    advice: Sequence[str],
+) -> Path:
+    report = Report(f"Training {name}")
+    report.bullets(verdict.sentences())
+    if verdict.traces:
+        report.heading("Closed-loop replay of the held-out stretches, then of a lap")
+        add_replays(
+            report, [Driver(name, steer, verdict.traces), Driver("always straight", always_straight, verdict.baseline)]
+        )
+    report.heading("Learning")
+    with report.chart("Mean squared error") as axes:
+        axes.plot(history.views, history.training_loss, "o-", label="training")
+        axes.plot(history.views, history.validation_loss, "o-", label="validation")
+        axes.axhline(float(history.labels.var()), color="#aab3bf", linestyle="--", label="a constant")
+        axes.set(xlabel="views", ylim=0)
+        axes.legend()
+    report.heading("Data")
+    report.bullets(str(recording.source) for recording in recordings)
+    report.table(("", ""), summarise(recordings).facts())
+    with report.chart("Steering") as axes:
+        logged = np.concatenate([recording.steering for recording in recordings])
+        for values, label in ((logged, "logged"), (history.labels, "labels of the views")):
+            axes.hist(values, np.linspace(-1, 1, 42).tolist(), density=True, alpha=0.6, label=label)
+        axes.legend()
+    report.heading("What to record next")
+    places = [
+        f"The bend before line {trace.leg.recording.lines[trace.leg.rows[index]]} of {trace.leg.recording.source}."
+        for trace in verdict.traces
+        for index in trace.departures
+    ]
+    report.bullets([*places[:5], *advice])
+    report.heading("Settings")
+    report.table(("", ""), [(name, value) for name, value in settings.items() if value is not None])
+    return report.save(path)
