@@ -18,7 +18,7 @@ from lapwise.__main__ import COMMANDS
 
 PILOT = """
 import sys; from pathlib import Path
-from data.log.read import read_recording; from models.pilot.pilot import Pilot; from models.steering.model import load_steering
+from data.log import read_recording; from models.pilot import Pilot; from models.steering import load_steering
 log, pilot = read_recording(Path(sys.argv[1])), Pilot(load_steering(None))
 for row in range(len(log)): pilot(log.frame(row), log.speed_mph[row])
 """

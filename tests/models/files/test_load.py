@@ -181,7 +181,7 @@ def test_match_finds_the_recipe_and_remembers_it(tmp_path, monkeypatch):
 def test_a_later_start_imports_nothing_slow():
     load_network(LEGACY / "k1_nvidia.h5")
     script = (
-        "import sys, pathlib; from models.steering.model import load_steering; load_steering(pathlib.Path(sys.argv[1]));"
+        "import sys, pathlib; from models.steering import load_steering; load_steering(pathlib.Path(sys.argv[1]));"
         "assert not {'tensorflow', 'keras', 'h5py', 'cv2', 'rich'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, LEGACY / "k1_nvidia.h5"], check=True, cwd=LEGACY.parents[2])
