@@ -22,7 +22,7 @@ CACHE_FORMAT = 3  # raise this whenever the same file would be rebuilt different
 
 @dataclass(frozen=True)
 class Description:
-    """What a file holds. Only the shape is known of one that was already compiled."""
+    """What a file holds. Of a .tflite file, only the input's shape and the settings are known."""
 
     input_shape: list[int | None]
     keras_version: str = ""
@@ -93,10 +93,10 @@ def load_compiled(path: Path) -> Compiled:
 def _try_flatbuffer(files: ModelFiles) -> Description:
     from models.files.sandbox.run import run_sandboxed
 
-    shape = run_sandboxed("probe_tflite.py", files.content)
-    if not shape:
+    facts = run_sandboxed("probe_tflite.py", files.content)
+    if not facts:
         raise InputError(f"{files.path} is damaged, or does not take one float32 picture. Give the Keras file instead.")
-    return Description(json.loads(shape))
+    return Description(**json.loads(facts))
 
 
 def _compile(files: ModelFiles) -> tuple[Description, bytes]:

@@ -16,7 +16,7 @@ def _convolve(features: Any, filters: int, size: int | tuple[int, int] = 3, stri
 def _refine(features: Any, size: int | tuple[int, int] = 3) -> Any:
     """A residual step that starts as the identity, which lets the network train without normalisation."""
     change = layers.Conv2D(features.shape[-1], size, padding="same", kernel_initializer="zeros")(features)
-    return layers.ReLU()(features + change)
+    return layers.ReLU()(layers.Add()([features, change]))
 
 
 def unet() -> Any:
@@ -30,7 +30,7 @@ def unet() -> Any:
         features = _refine(features, size)
     for skip in (eighth, quarter):
         narrowed = layers.Conv2D(skip.shape[-1], 1)(features)
-        features = _convolve(layers.UpSampling2D()(narrowed) + skip, skip.shape[-1])
+        features = _convolve(layers.Add()([layers.UpSampling2D()(narrowed), skip]), skip.shape[-1])
     # Logits are enlarged rather than probabilities: their zero crossing places an edge to a fraction of a pixel.
     logits = layers.Conv2DTranspose(1, 4, 2, "same")(_refine(features))
     logits = layers.UpSampling2D(interpolation="bilinear")(logits)

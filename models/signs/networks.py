@@ -54,19 +54,19 @@ def classifier() -> Any:
     """Logits of the 43 classes and of "unknown"."""
     crop = layers.Input((CROP_PX, CROP_PX, 3))
     # Each crop is standardised, since GTSRB's run from nearly black to burnt out.
-    features = layers.Flatten(dtype="float32")(crop)
-    features = layers.LayerNormalization(epsilon=4.0, center=False, trainable=False, dtype="float32")(features)
+    features = layers.Flatten()(crop)
+    features = layers.LayerNormalization(epsilon=4.0, center=False, trainable=False)(features)
     features = layers.Reshape(crop.shape[1:])(features)
     for channels, pool in ((32, True), (64, False), (64, True), (96, False), (128, True), (160, False)):
         features = _convolve(features, channels, pool=pool)
     features = layers.Dropout(0.15)(layers.GlobalAveragePooling2D()(features))
-    return keras.Model(crop, layers.Dense(len(NAMES) + 1, dtype="float32")(features), name="sign_classifier")
+    return keras.Model(crop, layers.Dense(len(NAMES) + 1)(features), name="sign_classifier")
 
 
 def finder() -> Any:
-    """For each cell of a picture of any size, the five numbers that `models.sign_proposals` reads."""
+    """For each cell of a picture of any size, the five numbers that `models.signs.proposals` reads."""
     picture = layers.Input((None, None, 3))
     features = layers.Rescaling(1 / 64, -2)(picture)
     for channels, strides in ((16, 2), (32, 2), (32, 2), (32, 1), (32, 1)):
         features = _convolve(features, channels, strides)
-    return keras.Model(picture, layers.Conv2D(5, 1, dtype="float32")(features), name="sign_finder")
+    return keras.Model(picture, layers.Conv2D(5, 1)(features), name="sign_finder")

@@ -7,13 +7,13 @@ import bisect
 from typing import Any
 
 import cv2
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture
 from lapwise.common.errors import InputError
+from models.files.flatbuffer import pack, unpack
 from models.runtime import Network, Output
 from models.steering.model import SteeringModel
 
@@ -55,11 +55,9 @@ def _spread(mask: Output, rows: int, columns: int) -> Output:
 
 class Attention:
     def __init__(self, steering: SteeringModel) -> None:
-        model = schema.ModelT.InitFromPackedBuf(bytearray(steering.network.content), 0)
+        model = unpack(steering.network.content)
         model.subgraphs[0].outputs, model.signatureDefs = _feature_maps(model), None
-        builder = flatbuffers.Builder(len(steering.network.content))
-        builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-        self._network = Network(bytes(builder.Output()), steering.network.input_shape)
+        self._network = Network(pack(model), steering.network.input_shape)
         self._prepare = steering.prepare
         self._rows, self._columns = self._seen(0), self._seen(1)
 

@@ -117,8 +117,8 @@ def test_a_broken_run_writes_no_model(short_log, tmp_path, capsys, monkeypatch, 
 
 
 def test_a_worker_s_error_surfaces_as_itself(short_log, tmp_path, monkeypatch):
-    calls, relit = iter(range(1000)), views._relit
-    monkeypatch.setattr(views, "_relit", lambda *given: relit(*given) if next(calls) < 500 else 1 / 0)
+    calls, relit = iter(range(1000)), views.relight
+    monkeypatch.setattr(views, "relight", lambda *given: relit(*given) if next(calls) < 500 else 1 / 0)
     with pytest.raises(ZeroDivisionError):
         main(["--log", short_log, "--out", str(tmp_path / "m.h5")])
 

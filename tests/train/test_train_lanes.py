@@ -1,6 +1,7 @@
 import json
 import re
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +11,16 @@ from PIL import Image
 from data.camera import HEIGHT, WIDTH
 from data.images import encode_jpeg
 from data.lane_masks import iou, pair_of
+from models.__main__ import main as describe_model
 from models.lanes.finder import LaneFinder
 from models.runtime import BUNDLED
 from sim.render.renderer import World
 from sim.world.track import generated_track
 from train.lanes.__main__ import main
 from train.lanes.augment import framed, moved
+from train.lanes.fit import BATCH
 from train.lanes.from_recordings import read_outlines
-from train.lanes.settings import Settings
+from train.lanes.settings import LaneSettings
 from train.lanes.sources import recorded_sources, split
 
 
@@ -40,6 +43,10 @@ def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
     learnt, fixed = map(float, re.findall(r"0\.\d{3}", capsys.readouterr().out)[:2])
     assert learnt > max(0.85, fixed + 0.05)
     assert "Worst frames" in out.with_suffix(".html").read_text(encoding="utf-8")
+    for path in (out, out.with_suffix(".tflite")):
+        describe_model([str(path)])
+        shown = json.loads(capsys.readouterr().out.partition("Settings: ")[2].partition("\n}")[0] + "}")
+        assert (shown["recipe"]["arch"], shown["views_seen"], shown["data"]) == ("unet", 3200, {"pairs": 54})
     assert iou(LaneFinder(out)(views[0][0]).mask((WIDTH, HEIGHT)), views[0][1]) > 0.8
 
     main(["--sim", "--start", str(out), "--views", "1", "--out", str(tmp_path / "more.h5")])
@@ -50,21 +57,16 @@ def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
 
 
 def test_ctrl_c_keeps_the_model_so_far_and_the_earlier_one_keeps_its_report(tmp_path, capsys, monkeypatch, views):
-    from train.lanes import fit as fitting
-    from train.lanes import sources
-
-    def interrupted(*arguments, batch_of=fitting.batch_of):
-        signal.raise_signal(signal.SIGINT)
-        return batch_of(*arguments)
-
     pairs = {str(number): pair_of(*view) for number, view in enumerate(views[:4])}
-    monkeypatch.setattr(sources, "rendered_source", lambda _: split("pairs", pairs))
-    monkeypatch.setattr(fitting, "batch_of", interrupted)
+    monkeypatch.setattr("train.lanes.sources.rendered_pairs", lambda *_: pairs)
+    monkeypatch.setattr(
+        "train.common.loop.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
+    )
     for suffix in ("keras", "tflite", "html"):
         (tmp_path / f"lanes.{suffix}").write_text("earlier")
     with pytest.raises(SystemExit, match="130"):
         main(["--sim", "--out", str(tmp_path / "lanes.keras")])
-    assert f"Stopped after {Settings.batch} of" in capsys.readouterr().err
+    assert f"Stopped after {BATCH} of" in capsys.readouterr().err
     assert [file.read_text() for file in tmp_path.glob("lanes.1.*")] == ["earlier"] * 3
     assert LaneFinder(tmp_path / "lanes.tflite")(views[0][0]).shades((WIDTH, HEIGHT)).shape == (HEIGHT, WIDTH)
 
@@ -84,7 +86,7 @@ def test_the_baseline_is_the_public_design():
         (["--log", "a"], "add --outlines or --start"),
         (["--log", "a", "--outlines", __file__], "not a file of outlines"),
         (["--sim", "--start", "a.keras"], "no model at"),
-        (["--sim", "--out", "a.txt"], "must end in"),
+        (["--sim", "--out", "a.txt"], "Give a name such as new.h5 or new.keras"),
     ],
 )
 def test_bad_input_gets_one_message(arguments, message, capsys, tmp_path, monkeypatch):
@@ -118,7 +120,10 @@ def test_recordings_are_labelled_by_outline_and_by_a_model_but_held_out_rows_nev
     (tmp_path / "driving_log.csv").write_text("".join(f"IMG/{name},,,0,0.5,0,20\n" for name in names))
     outlines = {"polygons": dict.fromkeys(names, [10, 100, 50, 100, 50, 120, 10, 120]), "held_out": [names[4::3]]}  # noqa: RUF024
     (tmp_path / "outlines.json").write_text(json.dumps(outlines))
-    outlined, own = recorded_sources([tmp_path], tmp_path / "outlines.json", BUNDLED / "lanes.tflite", Settings())
+    settings = LaneSettings(
+        logs=str(tmp_path), outlines=str(tmp_path / "outlines.json"), start=BUNDLED / "lanes.tflite"
+    )
+    outlined, own = recorded_sources(settings)
     assert len(outlined.training) + len(outlined.held_back) == 4
     assert np.count_nonzero(outlined.training[0][..., 3]) == outlined.training[0][100:120, 10:50, 3].sum() / 255 == 800
     assert 2 <= len(own.training) <= 4

@@ -1,3 +1,4 @@
+import json
 import pickle
 import signal
 from contextlib import nullcontext
@@ -10,6 +11,7 @@ from data.signs.classes import UNKNOWN
 from data.signs.draw import draw_sign
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops
+from models.load import load_compiled
 from models.signs.classifier import SignClassifier
 from models.signs.finder import Sign, SignFinder
 from models.signs.proposals import CELL_PX
@@ -38,7 +40,7 @@ def test_lenet_learns_and_its_file_opens(data, capsys):
 
 def test_ctrl_c_keeps_the_model_so_far(data, capsys, monkeypatch):
     monkeypatch.setattr(
-        "train.signs.fit.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
+        "train.common.loop.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
     )
     with pytest.raises(SystemExit, match="130"):
         main(["--data", str(data), "--arch", "lenet", "--epochs", "2", "--out", str(data / "out")])
@@ -56,12 +58,14 @@ def test_one_command_trains_both_models(data, capsys):
     assert "Test" not in output
     finder = SignFinder(data / "out/sign-finder.h5", data / "out/sign-classifier.h5")
     assert finder.classify(PICTURES[0]).shape == (43,)
+    for name in ("sign-finder.h5", "sign-finder.tflite", "sign-classifier.h5", "sign-classifier.tflite"):
+        assert json.loads(load_compiled(data / "out" / name).description.settings)["recipe"]["leave_out"] == [33]
 
 
 def test_a_class_left_out_appears_in_no_form():
     scene = Scene(PICTURES[0], np.array([[0.0, 0, 32, 32]]), np.array([34]))
-    batches = iter(CropBatches(Crops(PICTURES, LABELS, LABELS), [scene], [], steps=20, seed=0))
-    taught = {int(label) for _ in range(20) for label in next(batches)[1].argmax(1)}
+    batches = CropBatches(Crops(PICTURES, LABELS, LABELS), [scene], [], steps=20, seed=0)
+    taught = {int(label) for seed in range(20) for label in batches(np.random.default_rng(seed))[1].argmax(1)}
     assert taught == {1, 14, 33, UNKNOWN}  # not 34, the mirror image of 33
 
 

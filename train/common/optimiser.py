@@ -1,14 +1,25 @@
-"""Muon (Jordan et al. 2024) for convolutions too. Keras's own leaves everything but dense kernels to Adam."""
+"""The learning rate's schedule, and the Muon optimiser (Jordan et al. 2024).
+
+Keras has a Muon too, but it applies only to dense layers, and these networks are mostly convolutions.
+"""
 
 import math
 from typing import Any
 
 from models.keras_import import keras
 
+WARM_UP_SHARE = 0.05  # of the steps
 MOMENTUM = 0.9
-NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # the method's quintic, which pushes singular values towards 1
+NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # a polynomial that moves singular values towards 1
 ITERATIONS = 5
-ADAM_STEP_RMS = 0.2  # so that one learning rate suits both rules
+ADAM_STEP_RMS = 0.2  # the usual size of Adam's steps; matching it lets one learning rate serve both
+
+
+def warm_up_then_cosine(peak_rate: float, steps: int) -> Any:
+    """A learning rate that rises from 0 to `peak_rate`, then falls back to 0 along a cosine by the last step."""
+    warm_up = math.ceil(steps * WARM_UP_SHARE)
+    decay = max(1, steps - warm_up)
+    return keras.optimizers.schedules.CosineDecay(0.0, decay, warmup_target=peak_rate, warmup_steps=warm_up)
 
 
 def orthogonalised(matrix: Any) -> Any:

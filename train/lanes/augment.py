@@ -1,6 +1,7 @@
 """Varying a pair, so that a few pictures stand for other places on the road, other cameras and other light."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,8 +11,11 @@ from data.camera import BONNET_ROW, HEIGHT, HEIGHT_M, PITCH_RAD, WIDTH, Camera
 from data.images import Picture, decode_jpeg, encode_jpeg
 from data.lane_masks import Pair
 from sim.replay.reproject import redraw
+from train.common.lighting import Lighting, relight
 
 NARROW_LANE_M = 5.5  # a lane narrower than this has a neighbour, which a camera over the line would call its own
+LIGHTING = Lighting(exposure=0.15, tint=0.043, offset=9, saturation=0.3)
+LIGHTING_STRENGTHS = (0.3, 1.0, 1.0, 1.8)
 
 
 def moved(pair: Pair, random: Generator) -> Pair:
@@ -51,7 +55,7 @@ def framed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
     return np.asarray(cv2.flip(small, 1) if random.random() < 0.5 else small, np.uint8)
 
 
-def relit(picture: Picture, random: Generator) -> Picture:
+def varied_appearance(picture: Picture, random: Generator) -> Picture:
     """Other shadows, colours, exposure and sharpness."""
     rows, columns = picture.shape[:2]
     if random.random() < 0.3:
@@ -60,11 +64,7 @@ def relit(picture: Picture, random: Generator) -> Picture:
         shade = np.clip(field * random.uniform(2, 12), 0, 1)
         dark = cv2.transform(picture, np.diag(random.uniform(0.25, 0.75) * np.array([0.9, 1, random.uniform(1, 1.25)])))
         picture = np.asarray(cv2.blendLinear(dark, picture, shade, 1 - shade), np.uint8)
-    strength = random.choice((0.3, 1.0, 1.0, 1.8))
-    saturation = random.lognormal(0, 0.3 * strength)
-    mix = saturation * np.eye(3) + (1 - saturation) / 3 + random.normal(0, 0.025 * strength, (3, 3))
-    mix *= random.lognormal(-0.05 * strength, 0.15 * strength)
-    varied = cv2.transform(picture, np.column_stack([mix, np.full(3, random.normal(0, 9 * strength))]))
+    varied: Any = relight(picture, random, LIGHTING, strength=random.choice(LIGHTING_STRENGTHS))
     flaw = random.random()
     if flaw < 0.15:
         varied = cv2.GaussianBlur(varied, (3, 3), random.uniform(0.4, 1))

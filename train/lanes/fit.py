@@ -1,104 +1,63 @@
-"""Fitting a lane network to varied views of pairs."""
+"""Fitting a lane network."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+import math
+from collections.abc import Sequence
+from functools import partial
+from statistics import fmean
+from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from data.lane_masks import iou
+from data.lane_masks import Pair, iou
 from lapwise.common.errors import InputError
-from lapwise.common.progress import progress
 from models.keras_import import keras
 from models.lanes.networks import ARCHITECTURES, COLUMNS, ROWS
 from models.load import load_keras
-from train.common.optimiser import Muon
-from train.lanes.augment import framed, laneless, moved, relit
-from train.lanes.settings import Settings
+from train.common.loop import Curves, random_jobs, train_network
+from train.common.optimiser import Muon, warm_up_then_cosine
+from train.lanes.batches import make_batch
+from train.lanes.settings import LaneSettings
 from train.lanes.sources import Source
 
 CHECKS = 10
-LANELESS_SHARE = 0.06
-MOVED_SHARE = 0.6
-EDGE_WEIGHT = 10  # metres are read from the edges, to a fraction of a pixel
-
-Batch = NDArray[np.float32]
+BATCH = 16
+LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.03
 
 
-class Check(NamedTuple):
-    """How training stood after some views."""
-
-    views: int
-    loss: float
-    ious: dict[str, float]  # held back, by source
-
-
-def batch_of(sources: Sequence[Source], count: int, random: np.random.Generator) -> tuple[Batch, Batch, Batch]:
-    """Pictures, masks, and each pixel's weight in the loss."""
-    pictures, masks = np.empty((count, ROWS, COLUMNS, 3), np.float32), np.empty((count, ROWS, COLUMNS, 1), np.float32)
-    for place, choice in enumerate(random.integers(len(sources), size=count)):
-        source = sources[choice]
-        pair = source.training[random.integers(len(source.training))]
-        if random.random() < LANELESS_SHARE:
-            pair = laneless(pair, random)
-        elif source.movable and random.random() < MOVED_SHARE:
-            pair = moved(pair, random)
-        pair = framed(pair, (COLUMNS, ROWS), random)
-        pictures[place] = relit(np.asarray(cv2.cvtColor(pair, cv2.COLOR_RGBA2RGB), np.uint8), random)
-        masks[place] = pair[..., 3:]
-    masks /= 255
-    edges = [cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) for mask in masks]
-    return pictures, masks, 1 + EDGE_WEIGHT * np.array(edges, np.float32)
-
-
-def held_back_iou(model: Any, source: Source) -> float:
-    pairs = [cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) for pair in source.held_back.values()]
-    found = (model.predict_on_batch(pair[None, ..., :3].astype(np.float32))[0, ..., 0] for pair in pairs)
-    return float(np.mean([iou(lane > 0.5, pair[..., 3] > 127) for lane, pair in zip(found, pairs, strict=True)]))
-
-
-def fit(
-    sources: Sequence[Source],
-    settings: Settings,
-    start: Path | None = None,
-    stopped: Callable[[], bool] = lambda: False,
-) -> tuple[Any, list[Check]]:
-    """A network trained from scratch, or from the weights of the file `start`, and how it got there.
-
-    It ends early once `stopped` says so.
-    """
+def starting_network(settings: LaneSettings) -> Any:
+    """A new network, with the weights of the starting model if there is one."""
     keras.utils.set_random_seed(settings.seed)
-    random = np.random.default_rng(settings.seed)
-    model = ARCHITECTURES[settings.arch]()
-    if start:
+    network = ARCHITECTURES[settings.arch]()
+    if start := settings.start:
         try:
-            model.set_weights(load_keras(start).get_weights())
+            network.set_weights(load_keras(start).get_weights())
         except ValueError as error:
             raise InputError(f"{start} is not a {settings.arch}. Give a model that this command saved.") from error
+    return network
 
-    steps = max(1, settings.views // (settings.batch * CHECKS))
-    warm_up = min(100, steps)
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0, steps * CHECKS - warm_up, warmup_target=settings.learning_rate, warmup_steps=warm_up
+
+def fit(network: Any, sources: Sequence[Source], settings: LaneSettings) -> Curves:
+    """Train `network` in place. The validation curves are the mean IoU on each source's held-back pairs."""
+
+    def validate(model: Any) -> dict[str, float]:
+        scored = (source for source in sources if source.held_back)
+        return {source.name: fmean(_iou(model, pair) for pair in source.held_back.values()) for source in scored}
+
+    steps = math.ceil(settings.views / BATCH)
+    rate = warm_up_then_cosine(LEARNING_RATE, steps)
+    return train_network(
+        network,
+        random_jobs(partial(make_batch, sources, BATCH), settings.seed),
+        steps=steps,
+        checks=CHECKS,
+        optimizer=Muon(rate, beta_2=0.99, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
+        loss="binary_crossentropy",
+        validate=validate,
     )
-    optimizer = Muon(rate, beta_2=0.99, weight_decay=settings.weight_decay, global_clipnorm=1.0)
-    model.compile(optimizer, "binary_crossentropy", jit_compile=keras.backend.backend() == "jax")
-    checks, views = [], 0
-    with progress("Training", steps * CHECKS) as advance:
-        for _ in range(CHECKS):
-            model.reset_metrics()
-            for _ in range(steps):
-                mean_loss = model.train_on_batch(*batch_of(sources, settings.batch, random))
-                views += settings.batch
-                advance(1)
-                if stopped():
-                    break
-            ious = {source.name: held_back_iou(model, source) for source in sources if source.held_back}
-            checks.append(Check(views, float(mean_loss), ious))
-            if stopped():
-                break
-    bare = ARCHITECTURES[settings.arch]()  # without the optimiser, which a saved file would name
-    bare.set_weights(model.get_weights())
-    return bare, checks
+
+
+def _iou(model: Any, pair: Pair) -> float:
+    small = cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
+    probabilities = model.predict_on_batch(small[None, ..., :3].astype(np.float32))[0, ..., 0]
+    return iou(probabilities > 0.5, small[..., 3] > 127)

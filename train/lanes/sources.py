@@ -1,6 +1,5 @@
 """Gathering what a lane network is trained on."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from data.lane_masks import Pair, read_pairs
@@ -9,11 +8,12 @@ from lapwise.common.errors import InputError
 from models.lanes.finder import LaneFinder
 from train.lanes.from_recordings import Outlines, outlined_pairs, read_outlines, self_labelled_pairs
 from train.lanes.from_simulator import rendered_pairs
-from train.lanes.settings import Settings
+from train.lanes.settings import LaneSettings
 
 BLOCKS = 50
 HOLD_ONE_IN = 10
 MAX_HELD_BACK = 200
+VIEWS_PER_RENDER, VIEWS_PER_SELF_LABEL = 25, 50  # how often each is shown, with other random changes
 MAX_MADE = 12_000  # renders or self-labelled frames: 2.5 GB of each
 
 
@@ -36,28 +36,29 @@ def split(name: str, pairs: dict[str, Pair], *, movable: bool = False) -> Source
     return Source(name, [pair for key, pair in pairs.items() if key not in held], scored, movable)
 
 
-def own_source(images: Path, masks: Path) -> Source:
-    return split("pairs", read_pairs(images, masks))
+def gather_sources(settings: LaneSettings) -> list[Source]:
+    sources = []
+    if settings.images and settings.masks:
+        sources.append(split("pairs", read_pairs(settings.images, settings.masks)))
+    if settings.logs:
+        sources += recorded_sources(settings)
+    if settings.sim:
+        count = min(1 + settings.views // VIEWS_PER_RENDER, MAX_MADE)
+        sources.append(split("renders", rendered_pairs(count, settings.seed)))
+    return sources
 
 
-def rendered_source(settings: Settings) -> Source:
-    count = min(1 + settings.views // settings.views_a_render, MAX_MADE)
-    return split("renders", rendered_pairs(count, settings.seed))
-
-
-def recorded_sources(
-    logs: list[Path], outlines_file: Path | None, teacher: Path | None, settings: Settings
-) -> list[Source]:
-    """The recordings' outlined frames, and with a `teacher` model a sample of the frames as it labels them."""
-    outlines = read_outlines(outlines_file) if outlines_file else Outlines({}, [])
-    frames = outlines.frames(read_recordings(logs))
-    sources = [split("outlined frames", outlined_pairs(frames, outlines), movable=True)] if outlines_file else []
-    if teacher:
-        count = min(1 + settings.views // settings.views_a_self_label, MAX_MADE)
-        pairs = self_labelled_pairs(frames, LaneFinder(teacher), count)
+def recorded_sources(settings: LaneSettings) -> list[Source]:
+    """The recordings' outlined frames, and a sample of their frames as the starting model labels them."""
+    outlines = read_outlines(settings.outlines) if settings.outlines else Outlines({}, [])
+    frames = outlines.frames(read_recordings(settings.logs))
+    sources = [split("outlined frames", outlined_pairs(frames, outlines), movable=True)] if settings.outlines else []
+    if settings.start:
+        count = min(1 + settings.views // VIEWS_PER_SELF_LABEL, MAX_MADE)
+        pairs = self_labelled_pairs(frames, LaneFinder(settings.start), count)
         if not pairs:
             raise InputError(
-                f"{teacher} is sure of none of the recorded frames. Outline some, and train on those first."
+                f"{settings.start} is sure of none of the recorded frames. Outline some, and train on those first."
             )
         sources.append(Source("self-labelled frames", pairs, {}, movable=True))
     return sources

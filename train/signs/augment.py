@@ -12,8 +12,12 @@ from data.images import Picture, decode_jpeg, encode_jpeg
 from data.signs.draw import Drawing
 from data.signs.gtsdb import Scene, overlaps
 from models.signs.proposals import shrink
+from train.common.lighting import Lighting, relight
 
 Random = np.random.Generator
+
+LIGHTING = Lighting(exposure=0.28, tint=0.06, saturation=0.31, gamma=0.24)
+GREY_SHARE = 0.03
 
 
 def log_uniform(random: Random, low: float, high: float) -> float:
@@ -70,13 +74,10 @@ def paste(picture: Picture, drawing: Drawing, centre: Floats, size_px: float, ra
     return np.concatenate([centre - extent / 2, centre + extent / 2])
 
 
-def relight(picture: Picture, random: Random) -> Picture:
-    """Other exposure, white balance and saturation."""
-    saturation = log_uniform(random, 0.55, 1.6) if random.random() < 0.97 else 0.0
-    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * random.normal(1, 0.06, (3, 1))
-    peak = max(1, int(picture.max()))  # a curve through 255 would crush a dark picture to a few levels
-    curve = peak * log_uniform(random, 0.6, 1.6) * (np.arange(256) / peak) ** log_uniform(random, 0.65, 1.5)
-    return np.asarray(cv2.LUT(cv2.transform(picture, mixing), np.minimum(curve, 255).astype(np.uint8)), np.uint8)
+def vary_light(picture: Picture, random: Random) -> Picture:
+    if random.random() < GREY_SHARE:
+        picture = np.asarray(cv2.transform(picture, np.full((3, 3), 1 / 3)), np.uint8)
+    return relight(picture, random, LIGHTING)
 
 
 def compress(picture: Picture, random: Random) -> Picture:

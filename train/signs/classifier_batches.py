@@ -1,6 +1,6 @@
 """What the classifier learns from: GTSRB's photographs, drawings of the 43, other signs, and no sign at all."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -13,10 +13,11 @@ from data.signs.draw import draw_other_sign, draw_sign
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import CROP_PX, Crops
 from models.signs.classifier import cut_out
-from train.signs.augment import Random, background, compress, log_uniform, paste, pick, plain_background, relight
+from train.signs.augment import Random, background, compress, log_uniform, paste, pick, plain_background, vary_light
 
 BATCH = 64
 SMOOTHING = 0.05
+TARGETS = np.eye(UNKNOWN + 1, dtype=np.float32) * (1 - SMOOTHING) + SMOOTHING / (UNKNOWN + 1)  # a row for each class
 MOST_DRAWINGS = 12_000  # of each kind
 DRAWING_PX = 56
 MIDDLE = (CROP_PX - 1) / 2
@@ -28,13 +29,13 @@ Example = tuple[Picture, int]
 
 
 class CropBatches:
-    """An endless stream of varied crops. Classes that `crops` lacks appear in no form."""
+    """Makes batches of varied crops. A class that `crops` lacks is neither photographed nor drawn in them."""
 
     def __init__(
         self, crops: Crops, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], steps: int, seed: int
     ) -> None:
         """`lookalikes` are boxes that the finder mistakes for signs."""
-        self.random = random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
         self.crops, self.scenes, self.lookalikes = crops, scenes, lookalikes
         self.classes = np.unique(crops.labels).tolist()
         repeats = np.sqrt(len(crops) / np.bincount(crops.labels)[crops.labels])  # rare classes come up more often
@@ -49,40 +50,41 @@ class CropBatches:
             if label in self.classes
         ]
 
-    def __iter__(self) -> Iterator[tuple[Picture, NDArray[np.float32]]]:
-        sources: list[Callable[[], Example]] = [lambda: self._drawn(self.known)] * 7
-        sources += [lambda: self._drawn(self.others)] * 7 + [self._altered] * 2 + [self._sign_free] * 6
-        sources += [self._in_scene] * bool(self.marked)
-        sources += [self._photographed] * (BATCH - len(sources))
-        targets = np.eye(UNKNOWN + 1, dtype=np.float32) * (1 - SMOOTHING) + SMOOTHING / (UNKNOWN + 1)
-        while True:
-            pictures, labels = zip(*(source() for source in sources), strict=True)
-            yield np.stack(pictures), targets[list(labels)]
+    def __call__(self, random: Random) -> tuple[Picture, NDArray[np.float32]]:
+        """One batch: its crops, and their smoothed one-hot targets."""
+        examples = [self._drawn(drawings, random) for drawings in (self.known, self.others) for _ in range(7)]
+        examples += [self._altered(random) for _ in range(2)]
+        examples += [self._sign_free(random) for _ in range(6)]
+        if self.marked:
+            examples.append(self._in_scene(random))
+        examples += [self._photographed(random) for _ in range(BATCH - len(examples))]
+        pictures, labels = zip(*examples, strict=True)
+        return np.stack(pictures), TARGETS[list(labels)]
 
-    def _photographed(self) -> Example:
-        picture, label = self._pick_photograph()
-        if MIRRORED.get(label) in self.classes and self.random.random() < 0.5:
+    def _photographed(self, random: Random) -> Example:
+        picture, label = self._pick_photograph(random)
+        if MIRRORED.get(label) in self.classes and random.random() < 0.5:
             picture, label = picture[:, ::-1], MIRRORED[label]
-        return _wear(_reframe(picture, self.random), self.random), label
+        return _wear(_reframe(picture, random), random), label
 
-    def _altered(self) -> Example:
+    def _altered(self, random: Random) -> Example:
         """A photograph with its pictogram turned, so that a real rim alone does not vouch for a class."""
-        picture, label = self._pick_photograph()
+        picture, label = self._pick_photograph(random)
         if label not in (*UPRIGHT_ONLY, *WARNINGS):
-            return self._sign_free()
+            return self._sign_free(random)
         centre, radius = ((MIDDLE, MIDDLE + 3), 5.5) if label in WARNINGS else ((MIDDLE, MIDDLE), 10.0)
-        turn = cv2.getRotationMatrix2D(centre, pick(self.random, (-1, 1)) * self.random.uniform(75, 110), 1)
+        turn = cv2.getRotationMatrix2D(centre, pick(random, (-1, 1)) * random.uniform(75, 110), 1)
         rows, columns = np.ogrid[:CROP_PX, :CROP_PX]
         cover = np.clip(radius + 0.5 - np.hypot(columns - centre[0], rows - centre[1]), 0, 1).astype(np.float32)
         blend = cv2.blendLinear(cv2.warpAffine(picture, turn, (CROP_PX, CROP_PX)), picture, cover, 1 - cover)
-        return relight(_reframe(np.asarray(blend, np.uint8), self.random), self.random), UNKNOWN
+        return vary_light(_reframe(np.asarray(blend, np.uint8), random), random), UNKNOWN
 
-    def _pick_photograph(self) -> Example:
-        index = pick(self.random, self.order)
+    def _pick_photograph(self, random: Random) -> Example:
+        index = pick(random, self.order)
         return self.crops.pictures[index], int(self.crops.labels[index])
 
-    def _drawn(self, drawings: Sequence[Example]) -> Example:
-        random, side = self.random, 2 * CROP_PX
+    def _drawn(self, drawings: Sequence[Example], random: Random) -> Example:
+        side = 2 * CROP_PX
         drawing, label = pick(random, drawings)
         clean = random.random() < 0.35
         picture = plain_background(side, random) if clean else background(self.scenes, side, random)
@@ -90,12 +92,11 @@ class CropBatches:
         picture = np.asarray(cv2.resize(picture, (CROP_PX, CROP_PX)), np.uint8)
         return picture if clean else _wear(picture, random), label
 
-    def _in_scene(self) -> Example:
-        picture, box, label = pick(self.random, self.marked)
-        return relight(_reframe(cut_out(picture, box), self.random), self.random), label
+    def _in_scene(self, random: Random) -> Example:
+        picture, box, label = pick(random, self.marked)
+        return vary_light(_reframe(cut_out(picture, box), random), random), label
 
-    def _sign_free(self) -> Example:
-        random = self.random
+    def _sign_free(self, random: Random) -> Example:
         if self.lookalikes and random.random() < 0.6:
             picture = np.rot90(cut_out(*pick(random, self.lookalikes)), pick(random, (0, 0, 1, 2, 3)))
             picture = _reframe(picture[:, :: pick(random, (1, -1))], random)
@@ -148,7 +149,7 @@ def _wear(picture: Picture, random: Random) -> Picture:
             end = start + random.integers(-reach, reach, 2)
             cv2.line(picture, start.tolist(), end.tolist(), colour.tolist(), width)
     if random.random() < 0.8:
-        picture = relight(picture, random)
+        picture = vary_light(picture, random)
     if camera < 0.22:
         side = int(random.integers(17, CROP_PX))
         small = compress(np.asarray(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), np.uint8), random)

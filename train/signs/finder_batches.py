@@ -1,6 +1,6 @@
 """What the finder learns from: patches of real scenes, with more signs pasted in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from data.signs.draw import Drawing, draw_other_sign, draw_sign
 from data.signs.gtsdb import Scene, overlaps
 from data.signs.gtsrb import Crops
 from models.signs.proposals import CELL_CENTRE_PX, CELL_PX, LARGEST_PX, SMALLEST_PX, shrink
-from train.signs.augment import compress, log_uniform, paste, pick, plain_background, relight
+from train.signs.augment import Random, compress, log_uniform, paste, pick, plain_background, vary_light
 
 BATCH = 24
 PATCH_PX = 80
@@ -41,12 +41,12 @@ def targets_for(boxes: Floats) -> NDArray[np.float32]:
 
 
 class SceneBatches:
-    """An endless stream of patches and their targets."""
+    """Makes batches of patches and their targets."""
 
     def __init__(
         self, crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], steps: int, seed: int
     ) -> None:
-        self.random = random = np.random.default_rng(seed)
+        random = np.random.default_rng(seed)
         self.scenes, self.sign_free = scenes, sign_free or scenes
         self.marked = [(scene, box) for scene in scenes for box in scene.boxes]
         count = min(MOST_DRAWINGS, 4 * steps)
@@ -59,13 +59,11 @@ class SceneBatches:
             cut: Drawing = np.dstack([clear.pictures[index, inner, inner], outlines[clear.labels[index]]])
             self.drawings.append(cut)
 
-    def __iter__(self) -> Iterator[tuple[Picture, NDArray[np.float32]]]:
-        while True:
-            pictures, boxes = zip(*(self._example() for _ in range(BATCH)), strict=True)
-            yield np.stack(pictures), np.stack([targets_for(each) for each in boxes])
+    def __call__(self, random: Random) -> tuple[Picture, NDArray[np.float32]]:
+        pictures, boxes = zip(*(self._example(random) for _ in range(BATCH)), strict=True)
+        return np.stack(pictures), np.stack([targets_for(each) for each in boxes])
 
-    def _example(self) -> tuple[Picture, Floats]:
-        random = self.random
+    def _example(self, random: Random) -> tuple[Picture, Floats]:
         kind = random.random()
         if kind < 0.22 and self.marked:
             scene, box = pick(random, self.marked)
@@ -86,7 +84,7 @@ class SceneBatches:
             boxes = boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (PATCH_PX, 0, PATCH_PX, 0)
         if random.random() < 0.25:
             picture = np.asarray(cv2.GaussianBlur(picture, (3, 3), random.uniform(0.4, 0.9)), np.uint8)
-        picture = relight(picture, random) if random.random() < 0.75 else picture
+        picture = vary_light(picture, random) if random.random() < 0.75 else picture
         return compress(picture, random) if random.random() < 0.6 else picture, boxes
 
 

@@ -1,76 +1,93 @@
-"""The training runs: the course's LeNet, our classifier and the finder."""
+"""Fitting the sign networks: the course's LeNet, our classifier and the finder."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from data.arrays import Floats
+from data.arrays import Floats, Integers
 from data.images import Picture
 from data.signs.classes import UNKNOWN
 from data.signs.gtsdb import Scene, overlaps
 from data.signs.gtsrb import Crops, CropSets
-from lapwise.common.interrupts import deferred_ctrl_c
-from lapwise.common.progress import progress
 from models.keras_import import keras
 from models.signs import networks as sign_networks
 from models.signs.proposals import Proposer
-from train.common.optimiser import Muon
-from train.common.precision import has_quick_bfloat16
-from train.signs import classifier_batches as crop_batches
-from train.signs import finder_batches as scene_batches
+from train.common.loop import Batch, BatchJob, Curves, random_jobs, train_network
+from train.common.optimiser import Muon, warm_up_then_cosine
+from train.signs import classifier_batches, finder_batches
 from train.signs.evaluate import Marks
-from train.signs.settings import Settings
+from train.signs.settings import SignSettings
 
 ops = keras.ops
+LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.1  # of our classifier and the finder
 LENET_BATCH = 64
 CALIBRATION_SLACK = 0.0005
 PATCHES_PER_SCENE = 48  # in an epoch: about a scene's area
 
 
-@dataclass(frozen=True)
-class Fitted:
-    model: Any
-    history: dict[str, list[float]]
-    share_done: float  # below 1 if Ctrl-C ended the training
-
-
-def fit_lenet(sets: CropSets, settings: Settings) -> Fitted:
+def fit_lenet(sets: CropSets, settings: SignSettings) -> tuple[Any, Curves]:
+    """The course's baseline, on GTSRB's pictures as they are."""
     keras.utils.set_random_seed(settings.seed)
-    model = sign_networks.lenet()
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    steps = math.ceil(len(sets.training) / LENET_BATCH)
-    # At a constant learning rate the weights never settle, so what is kept is their mean over the last epochs.
-    optimizer = keras.optimizers.Adam(0.002, use_ema=True, ema_momentum=1 - 1 / (2 * steps))
-    model.compile(optimizer, loss, metrics=["accuracy"], jit_compile=False)
-    validation = (sets.validation.pictures, sets.validation.labels)
-    examples = {"x": sets.training.pictures, "y": sets.training.labels, "batch_size": LENET_BATCH}
-    history, done = _fit(
-        model, "Training LeNet", settings.classifier_epochs, steps, validation_data=validation, **examples
+    network, epochs = sign_networks.lenet(), settings.classifier_epochs
+    steps_per_epoch = math.ceil(len(sets.training) / LENET_BATCH)
+    curves = train_network(
+        network,
+        _shuffled_jobs(sets.training, settings.seed),
+        steps=epochs * steps_per_epoch,
+        checks=epochs,
+        # At a constant learning rate the weights never settle, so their mean over the last two epochs is kept.
+        optimizer=keras.optimizers.Adam(0.002, use_ema=True, ema_momentum=1 - 1 / (2 * steps_per_epoch)),
+        loss=keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        metrics=["accuracy"],
+        validate=partial(_validate, sets.validation),
+        title="Training LeNet",
     )
-    return Fitted(_calibrated(model, sets.validation), history, done)
+    return _calibrated(network, sets.validation), curves
 
 
 def fit_classifier(
-    sets: CropSets, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], settings: Settings
-) -> Fitted:
-    epochs, steps = settings.classifier_epochs, math.ceil(len(sets.training) / crop_batches.BATCH)
-    batches = crop_batches.CropBatches(sets.training, scenes, lookalikes, epochs * steps, settings.seed)
-    loss = keras.losses.CategoricalCrossentropy(from_logits=True)
-    model = _compiled(sign_networks.classifier, loss, ["accuracy"], epochs * steps, settings)
-    validation = (sets.validation.pictures, keras.utils.to_categorical(sets.validation.labels, model.output_shape[-1]))
-    history, done = _fit(model, "Training the classifier", epochs, steps, x=iter(batches), validation_data=validation)
-    return Fitted(_calibrated(_in_float32(sign_networks.classifier, model), sets.validation), history, done)
+    sets: CropSets, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], settings: SignSettings
+) -> tuple[Any, Curves]:
+    keras.utils.set_random_seed(settings.seed)
+    network, epochs = sign_networks.classifier(), settings.classifier_epochs
+    steps = epochs * math.ceil(len(sets.training) / classifier_batches.BATCH)
+    batches = classifier_batches.CropBatches(sets.training, scenes, lookalikes, steps, settings.seed)
+    curves = train_network(
+        network,
+        random_jobs(batches, settings.seed),
+        steps=steps,
+        checks=epochs,
+        optimizer=_optimizer(steps),
+        loss=keras.losses.CategoricalCrossentropy(from_logits=True),
+        metrics=["accuracy"],
+        validate=partial(_validate, sets.validation),
+        bfloat16=True,
+        title="Training the classifier",
+    )
+    return _calibrated(network, sets.validation), curves
 
 
-def fit_finder(crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], settings: Settings) -> Fitted:
-    epochs, steps = settings.finder_epochs, math.ceil(len(scenes) * PATCHES_PER_SCENE / scene_batches.BATCH)
-    batches = scene_batches.SceneBatches(crops, scenes, sign_free, epochs * steps, settings.seed)
-    model = _compiled(sign_networks.finder, _finder_loss, [], epochs * steps, settings)
-    history, done = _fit(model, "Training the finder", epochs, steps, x=iter(batches))
-    return Fitted(_in_float32(sign_networks.finder, model), history, done)
+def fit_finder(
+    crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], settings: SignSettings
+) -> tuple[Any, Curves]:
+    keras.utils.set_random_seed(settings.seed)
+    network, epochs = sign_networks.finder(), settings.finder_epochs
+    steps = epochs * math.ceil(len(scenes) * PATCHES_PER_SCENE / finder_batches.BATCH)
+    batches = finder_batches.SceneBatches(crops, scenes, sign_free, steps, settings.seed)
+    curves = train_network(
+        network,
+        random_jobs(batches, settings.seed),
+        steps=steps,
+        checks=epochs,
+        optimizer=_optimizer(steps),
+        loss=_finder_loss,
+        bfloat16=True,
+        title="Training the finder",
+    )
+    return network, curves
 
 
 def find_lookalikes(proposer: Proposer, scenes: Iterable[Scene]) -> list[tuple[Picture, Floats]]:
@@ -93,42 +110,33 @@ def _finder_loss(targets: Any, outputs: Any) -> Any:
     return ops.sum(focal * counted + distance * signs, axis=(1, 2))
 
 
-def _compiled(build: Callable[[], Any], loss: Any, metrics: list[str], steps: int, settings: Settings) -> Any:
-    keras.utils.set_random_seed(settings.seed)
-    keras.config.set_dtype_policy("mixed_bfloat16" if has_quick_bfloat16() else "float32")
-    try:
-        model = build()
-    finally:
-        keras.config.set_dtype_policy("float32")
-    warm_up = steps // 25
-    rate = keras.optimizers.schedules.CosineDecay(1e-4, steps - warm_up, warmup_target=3e-3, warmup_steps=warm_up)
-    optimizer = Muon(rate, weight_decay=0.1)
+def _optimizer(steps: int) -> Any:
+    optimizer = Muon(warm_up_then_cosine(LEARNING_RATE, steps), weight_decay=WEIGHT_DECAY)
     optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
-    model.compile(optimizer, loss, metrics=metrics)
-    return model
+    return optimizer
 
 
-def _in_float32(build: Callable[[], Any], trained: Any) -> Any:
-    model = build()
-    model.set_weights(trained.get_weights())
-    return model
+def _shuffled_jobs(crops: Crops, seed: int) -> Iterator[BatchJob]:
+    """Every crop once an epoch, in a new order each time."""
+    random = np.random.default_rng(seed)
+
+    def batch(indices: Integers) -> Batch:
+        return crops.pictures[indices], crops.labels[indices]
+
+    while True:
+        order = random.permutation(len(crops))
+        for start in range(0, len(crops), LENET_BATCH):
+            yield partial(batch, order[start : start + LENET_BATCH])
 
 
-def _fit(model: Any, job: str, epochs: int, steps: int, **examples: Any) -> tuple[dict[str, list[float]], float]:
-    """The history, and the share of the steps that were taken."""
-    taken = 0
-    with deferred_ctrl_c() as stop, progress(job, epochs * steps) as advance:
+def _logits(model: Any, crops: Crops) -> Floats:
+    return np.asarray(model.predict(crops.pictures, batch_size=128, verbose=0))
 
-        def after_step(batch: int, logs: object) -> None:
-            nonlocal taken
-            taken += 1
-            advance(1)
-            model.stop_training = stop.is_set()
 
-        ticks = keras.callbacks.LambdaCallback(on_train_batch_end=after_step)
-        shuffle = "y" in examples  # a stream is in random order already
-        run = model.fit(**examples, epochs=epochs, steps_per_epoch=steps, shuffle=shuffle, callbacks=[ticks], verbose=0)
-    return dict(run.history), taken / (epochs * steps) if stop.is_set() else 1.0
+def _validate(crops: Crops, model: Any) -> dict[str, float]:
+    logits = _logits(model, crops)
+    losses = keras.losses.sparse_categorical_crossentropy(crops.labels, logits, from_logits=True)
+    return {"loss": float(ops.mean(losses)), "accuracy": float(np.mean(logits.argmax(1) == crops.labels))}
 
 
 def best_temperature(logits: Floats, crops: Crops) -> float:
@@ -146,6 +154,6 @@ def best_temperature(logits: Floats, crops: Crops) -> float:
 
 def _calibrated(model: Any, validation: Crops) -> Any:
     """The model with the temperature folded into its last layer, giving probabilities."""
-    temperature = best_temperature(model.predict(validation.pictures, batch_size=128, verbose=0), validation)
+    temperature = best_temperature(_logits(model, validation), validation)
     model.layers[-1].set_weights([weight / temperature for weight in model.layers[-1].get_weights()])
     return keras.Model(model.inputs[0], keras.layers.Softmax()(model.outputs[0]), name=model.name)

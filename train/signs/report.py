@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -13,14 +14,15 @@ from data.signs.gtsrb import CropSets
 from lapwise.common.html_report import Report
 from train.signs.evaluate import Marks
 
+if TYPE_CHECKING:
+    from train.common.loop import Curves
+
 SHOWN_PX = 96
 MOST_CONFUSIONS, MOST_ERRORS = 10, 27
 
-History = Mapping[str, Sequence[float]]
-
 
 def write_report(
-    path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, History], marks: Marks
+    path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, "Curves"], marks: Marks
 ) -> Path:
     """Returns the name that the page got. `curves` are by model, and `marks` are those of the validation set."""
     report = Report("Traffic signs")
@@ -28,12 +30,13 @@ def write_report(
     _describe_data(report, sets)
     report.heading("Training")
     report.text("Training figures are measured on varied pictures and with dropout, so validation can beat them.")
-    for model, history in curves.items():
-        for measure in (name for name in ("loss", "accuracy") if name in history):
+    for model, learning in curves.items():
+        epochs = range(1, len(learning.views) + 1)
+        for measure, values in learning.training.items():
             with report.chart(f"The {model}'s {measure}") as axes:
-                for key, label in ((measure, "training"), (f"val_{measure}", "validation")):
-                    if key in history:
-                        axes.plot(range(1, len(history[key]) + 1), history[key], ".-", label=label)
+                axes.plot(epochs, values, ".-", label="training")
+                if measure in learning.validation:
+                    axes.plot(epochs, learning.validation[measure], ".-", label="validation")
                 axes.set_xlabel("epoch")
                 axes.legend()
     _describe_errors(report, marks)

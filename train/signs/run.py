@@ -1,8 +1,9 @@
-"""A whole run: read the sets, train, save, and measure the saved models as their users will open them."""
+"""A whole sign training run: read the data sets, train, save, then score the saved models and report."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,23 +11,34 @@ from data.signs.gtsdb import Scene, read_gtsdb, read_sign_free
 from data.signs.gtsrb import Crops, CropSets, read_gtsrb
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
-from lapwise.common.safe_write import prepare_output, write_output
+from lapwise.common.safe_write import prepare_output
 from models.signs.classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, open_network
 from models.signs.finder import SignFinder
 from models.signs.proposals import Proposer
 from train.signs.evaluate import MIN_WIDTH_PX, Marks, count_finds
 from train.signs.report import write_report
-from train.signs.settings import Settings
+from train.signs.settings import SignSettings
 
 if TYPE_CHECKING:
-    from train.signs.fit import Fitted
+    from train.common.loop import Curves
 
 VALIDATION_SCENES = 1 / 6
+SAVED_SETTINGS = ("arch", "classifier_epochs", "finder_epochs", "leave_out", "seed")
 
 
-def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Path, settings: Settings) -> list[str]:
-    """Returns the summary's lines."""
-    sets = read_gtsrb(data)
+@dataclass(frozen=True)
+class Result:
+    classifier: Path  # compiled; its Keras file is beside it
+    finder: Path | None  # None if the bundled one was kept
+    report: Path
+    summary: list[str]  # the scores, as sentences
+    curves: dict[str, "Curves"]  # by model
+
+
+def train_signs(settings: SignSettings) -> Result:
+    """Train the classifier, and the finder if there are scenes. Ctrl-C keeps the model so far."""
+    out, gtsdb = settings.out, settings.scenes
+    sets = read_gtsrb(settings.data)
     known = CropSets(_only(sets.training, settings), _only(sets.validation, settings), None)
     if not known.validation:
         raise InputError("--leave-out leaves nothing to train and validate on. Name fewer classes.")
@@ -35,59 +47,62 @@ def train_signs(data: Path, gtsdb: Path | None, frames: Sequence[Path], out: Pat
         raise InputError(f"{gtsdb} has no training scenes. Put them, or train.zip, beside gt.txt.")
     split = len(scenes) - int(len(scenes) * VALIDATION_SCENES)
     scenes, held_scenes = scenes[:split], scenes[split:]
-    sign_free = [frame for folder in frames for frame in read_sign_free(folder)]
-    report_path = out / "report.html"
+    sign_free = [frame for folder in settings.sign_free for frame in read_sign_free(folder)]
+    report = out / "report.html"
     for name in (CLASSIFIER_FILE, FINDER_FILE):
         prepare_output(out / name)
         prepare_output((out / name).with_suffix(".h5"))
-    prepare_output(report_path)
+    prepare_output(report)
 
-    from train.signs import fit as fitting
+    # TensorFlow takes seconds to import, so bad input is refused first.
+    from train.common.save import save_trained
+    from train.signs import fit
 
-    curves, finder_path = {}, None
+    curves: dict[str, Curves] = {}
+    recipe = {name: getattr(settings, name) for name in SAVED_SETTINGS}
+    data = {"pictures": len(known.training), "scenes": len(scenes), "sign_free_frames": len(sign_free)}
+
+    def save(network: Any, learning: "Curves", name: str, *companions: Path) -> Path:
+        """Returns the compiled file's path. If Ctrl-C ended this network's training, it ends the whole run here."""
+        saved_settings = {"recipe": recipe, "data": data, "views_seen": learning.views[-1]}
+        path = (out / name).with_suffix(".h5")
+        _, compiled = save_trained(network, path, saved_settings, tflite=True, companions=companions)
+        if learning.interrupted:
+            say(f"Stopped after {learning.share_done:.0%} of the training. The model so far is kept as {compiled}.")
+            raise KeyboardInterrupt
+        return compiled
+
+    finder_path = None
     if scenes and settings.finder_epochs:
-        finder = fitting.fit_finder(known.training, scenes, sign_free, settings)
-        curves["finder"], finder_path = finder.history, _save(finder, out / FINDER_FILE)
+        finder, curves["finder"] = fit.fit_finder(known.training, scenes, sign_free, settings)
+        finder_path = save(finder, curves["finder"], FINDER_FILE)
     if settings.arch == "lenet":
-        classifier = fitting.fit_lenet(known, settings)
+        classifier, curves["classifier"] = fit.fit_lenet(known, settings)
     else:
-        proposer = Proposer(open_network(finder_path, FINDER_FILE).content)
-        backdrops = [*scenes, *sign_free]
-        classifier = fitting.fit_classifier(known, backdrops, fitting.find_lookalikes(proposer, backdrops), settings)
-    curves["classifier"], classifier_path = classifier.history, _save(classifier, out / CLASSIFIER_FILE, report_path)
+        backgrounds = [*scenes, *sign_free]
+        lookalikes = fit.find_lookalikes(Proposer(open_network(finder_path, FINDER_FILE).content), backgrounds)
+        classifier, curves["classifier"] = fit.fit_classifier(known, backgrounds, lookalikes, settings)
+    classifier_path = save(classifier, curves["classifier"], CLASSIFIER_FILE, report)
 
     classify = SignClassifier(classifier_path)
-    summary = [f"The classifier ({settings.arch}) has {classifier.model.count_params():,} parameters."]
+    summary = [f"The classifier ({settings.arch}) has {classifier.count_params():,} parameters."]
     summary += _judge_crops("Validation", classify, sets.validation, settings)
-    if settings.test and sets.test:
+    if sets.test and not settings.no_test:
         summary += _judge_crops("Test", classify, sets.test, settings)
     if gtsdb:
         find = SignFinder(finder_path, classifier_path)
         summary += _judge_scenes("Validation", find, held_scenes)
-        summary += _judge_scenes("Test", find, read_gtsdb(gtsdb, "test") if settings.test else [])
-    report_path = write_report(report_path, summary, sets, curves, Marks.of(classify, known.validation))
-    return [*summary, f"Report: {report_path}", f"Next: python -m drive.classify IMAGE --model {classifier_path}"]
+        summary += _judge_scenes("Test", find, [] if settings.no_test else read_gtsdb(gtsdb, "test"))
+    report = write_report(report, summary, sets, curves, Marks.of(classify, known.validation))
+    return Result(classifier_path, finder_path, report, summary, curves)
 
 
-def _only(crops: Crops, settings: Settings, *, left_out: bool = False) -> Crops:
+def _only(crops: Crops, settings: SignSettings, *, left_out: bool = False) -> Crops:
+    """The crops of the classes that are trained on, or of those that are left out."""
     return crops.where(np.isin(crops.labels, settings.leave_out) == left_out)
 
 
-def _save(fitted: "Fitted", path: Path, *companions: Path) -> Path:
-    """As a Keras file, and compiled at `path`. If Ctrl-C ended its training, it ends the run here too."""
-    from models.convert import compile_model
-    from models.steering.upgrade import write_model
-
-    content = compile_model(fitted.model, half_size=True)  # first, so that both files hold the rounded weights
-    write_model(fitted.model, path.with_suffix(".h5"), companions=[path, *companions])
-    path = write_output(path, content)
-    if fitted.share_done < 1:
-        say(f"Stopped after {fitted.share_done:.0%} of the training. The model so far is kept as {path}.")
-        raise KeyboardInterrupt
-    return path
-
-
-def _judge_crops(part: str, classify: SignClassifier, crops: Crops, settings: Settings) -> list[str]:
+def _judge_crops(part: str, classify: SignClassifier, crops: Crops, settings: SignSettings) -> list[str]:
     lines = []
     if known := _only(crops, settings):
         marks = Marks.of(classify, known)

@@ -1,19 +1,40 @@
-"""What can be chosen about a training run."""
+"""What can be chosen about a sign training run. Importing this is quick, so that `--help` is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-EPOCHS = {"small": 30, "lenet": 20}  # by architecture
+from data.signs.classes import NAMES
+from lapwise.common.errors import InputError
+from lapwise.common.settings import MAX_SEED, Choice, File, Files, Flag, Number, Settings, Several, number_between
+
+EPOCHS = {"small": 30, "lenet": 20}  # the classifier's, by architecture
+_DEFAULT_EPOCHS = ", ".join(f"{epochs} for {arch}" for arch, epochs in EPOCHS.items())
 
 
-@dataclass(frozen=True)
-class Settings:
-    arch: str = "small"
-    epochs: int | None = None
-    finder_epochs: int = 20
-    leave_out: Sequence[int] = ()
-    test: bool = True
-    seed: int = 0
+class SignClasses(Several[int, int]):
+    def convert_one(self, value: Any) -> float:
+        return number_between(0, len(NAMES) - 1, value)
+
+
+class SignSettings(Settings):
+    data: File[Path] = File("GTSRB: official, Kaggle's, pickles or HDF5", required=True, metavar="PATH")
+    scenes: File[Path | None] = File("GTSDB, to train the finder and to show the classifier scenery", metavar="PATH")
+    sign_free: Files = Files("frames with no sign in them", nargs="+", metavar="FOLDER")
+    out: File[Path] = File("for the models and the report", default=Path("signs"), metavar="FOLDER")
+    arch: Choice[str] = Choice(EPOCHS, "lenet is the course's baseline", "small")
+    epochs: Number[int | None] = Number(1, 1000, f"the classifier's (default: {_DEFAULT_EPOCHS})")
+    finder_epochs: Number[int] = Number(0, 1000, "0 keeps the bundled finder", 20)
+    leave_out: SignClasses = SignClasses(
+        "hide these classes from the classifier, to measure how often they are called unknown",
+        nargs="+",
+        metavar="CLASS",
+    )
+    no_test: Flag = Flag("do not score on the test sets, as while you tune")
+    seed: Number[int] = Number(0, MAX_SEED, "for every random choice", 0)
+
+    def check(self) -> None:
+        if not self.data:
+            raise InputError("Give GTSRB's folder as --data.")
 
     @property
     def classifier_epochs(self) -> int:

@@ -1,28 +1,28 @@
 """Batches for the steering network, made from the files as they are needed, so memory does not grow."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from data.arrays import Floats
 from data.camera import CAMERA_RIGHT_M, PITCH_RAD, Camera
 from data.images import Picture
 from sim.replay.reproject import Window, redraw
+from train.common.lighting import Lighting, relight
+from train.common.loop import Batch, BatchJob
 from train.steering.labels import Example
 from train.steering.settings import Recipe
 
-Batch = tuple[Picture, Floats]
-Job = Callable[[], Batch]
-View = tuple[Picture, float]
+View = tuple[Picture, float]  # and its steering label
 
 SHIFT_SD_M = 0.65
 YAW_SD_RAD = math.radians(4.5)
 PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.0)  # Unity's autonomous camera points lower than its recorder
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
+LIGHTING = Lighting(exposure=0.22, tint=0.04, offset=8)  # as Unity's graphics settings change it
 SHADOW_SHARE = 0.2
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
@@ -35,16 +35,12 @@ def _side(camera: int) -> float:
     return -float(np.sign(CAMERA_RIGHT_M[camera]))
 
 
-def _relit(picture: Picture, random: Generator) -> Picture:
-    """Other graphics settings change the brightness and tint, and add hard shadows."""
-    gains = math.exp(random.normal(-0.05, 0.22)) * (1 + random.normal(0, 0.04, 3))
-    lit = cv2.transform(picture, np.column_stack([np.diag(gains), np.full(3, random.normal(0, 8))]))
-    if random.random() < SHADOW_SHARE:
-        shadow = np.zeros(picture.shape[:2], np.uint8)
-        corners = random.uniform(-0.4, 1.4, (4, 2)) * picture.shape[1::-1]
-        cv2.fillPoly(shadow, [corners.astype(np.int32)], (1,))
-        cv2.copyTo(cv2.convertScaleAbs(lit, alpha=random.uniform(0.4, 0.85)), shadow, lit)
-    return np.asarray(lit, np.uint8)
+def _add_shadow(picture: Picture, random: Generator) -> None:
+    """Darken a random quadrilateral in place, like the hard shadows of Unity's higher graphics settings."""
+    shadow = np.zeros(picture.shape[:2], np.uint8)
+    corners = random.uniform(-0.4, 1.4, (4, 2)) * picture.shape[1::-1]
+    cv2.fillPoly(shadow, [corners.astype(np.int32)], (1,))
+    cv2.copyTo(cv2.convertScaleAbs(picture, alpha=random.uniform(0.4, 0.85)), shadow, picture)
 
 
 def _flipped(view: View, flip: bool) -> View:
@@ -71,7 +67,10 @@ def redrawn_view(example: Example, window: Window, correction: float | None, ran
         # The correction stands in for the geometry's answer to a camera's spacing, and in proportion between.
         geometric = example.steering_from(viewer.right_m, 0.0) - example.steering_from(0.0, 0.0)
         steering += correction * viewer.right_m / CAMERA_RIGHT_M[1] - geometric
-    picture = _relit(redraw(example.recording.frame(example.row, camera), camera, viewer, window), random)
+    picture = redraw(example.recording.frame(example.row, camera), camera, viewer, window)
+    picture = relight(picture, random, LIGHTING)
+    if random.random() < SHADOW_SHARE:
+        _add_shadow(picture, random)
     return _flipped((picture, steering), random.random() < 0.5)
 
 
@@ -100,7 +99,7 @@ class Views:
         ]
         self.count = len(self._frames) or redrawn_count
 
-    def epoch(self, random: Generator, batch_size: int) -> Iterator[Job]:
+    def epoch(self, random: Generator, batch_size: int) -> Iterator[BatchJob]:
         order = random.permutation(self.count)
         if not self._frames:
             # Evenly along the road, not in time: a slow driver's rows are near copies.

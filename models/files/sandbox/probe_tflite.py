@@ -1,17 +1,30 @@
-"""A script: run the flatbuffer on standard input once, and print its input's shape. A damaged one may crash it."""
+"""A script: run the .tflite model on standard input once, and print its input's shape and its settings as JSON.
+
+A damaged model may crash it.
+"""
 
 import json
 import sys
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
 MAX_VALUES = 500_000_000
 TRIAL_SIDE = 256
 
 
+def settings_in(content: bytes) -> str:
+    model = schema.Model.GetRootAs(content)
+    for entry in map(model.Metadata, range(model.MetadataLength())):
+        if entry.Name() == b"lapwise":
+            return bytes(model.Buffers(entry.Buffer()).DataAsNumpy()).decode(errors="replace")
+    return ""
+
+
 def main() -> None:
-    interpreter = Interpreter(model_content=sys.stdin.buffer.read(), num_threads=1)
+    content = sys.stdin.buffer.read()
+    interpreter = Interpreter(model_content=content, num_threads=1)
     (taken,) = interpreter.get_input_details()
     shape = [int(size) if size > 0 else None for size in taken["shape_signature"][1:]]
     values = sum(np.prod(tensor["shape"], dtype=float) for tensor in interpreter.get_tensor_details())
@@ -21,7 +34,7 @@ def main() -> None:
     interpreter.allocate_tensors()
     interpreter.invoke()
     interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
-    print(json.dumps(shape))
+    print(json.dumps({"input_shape": shape, "settings": settings_in(content)}))
 
 
 if __name__ == "__main__":
