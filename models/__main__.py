@@ -33,26 +33,27 @@ def main(argv: Arguments) -> None:
         prepare_output(args.upgrade, [*model_files(args.model), args.match])
 
     from models.load import load_compiled
-    from models.steering.model import NotSteering, UnknownRecipe, steering_from
+    from models.steering.model import NotSteering, UnknownPreprocessing, steering_from
 
     compiled = load_compiled(args.model)
     describe(compiled)
     steering = None
     try:
         steering, note = steering_from(compiled, recipe, args.match)
-        print(f"Preprocessing outside: {note or (steering.recipe if recipe else 'none')}")
+        print(f"Preprocessing outside: {note or (steering.preprocessing if recipe else 'none')}")
     except NotSteering:
         if recipe or args.match:
             raise
         print("It is not a steering model.")
-    except UnknownRecipe:
+    except UnknownPreprocessing:
         if args.upgrade:
             raise
         print("Preprocessing outside: unknown. Add --match LOG to find it from a recording.")
 
     if args.upgrade:
         say(f"Rebuilding it as {args.upgrade}...")
-        from models.steering.upgrade import save, settings_for, upgraded, why_not_in
+        from models.files.save import save, why_not_in
+        from models.steering.upgrade import settings_for, upgraded
 
         settings = settings_for(args.model, steering) if steering else ""
         model = upgraded(compiled.files, steering)

@@ -7,25 +7,13 @@ from typing import TYPE_CHECKING
 
 from lapwise.common.cli import between
 from lapwise.common.errors import InputError
+from models.settings import COLOURS
 
 if TYPE_CHECKING:
     from models.steering.model import SteeringModel
     from models.steering.preprocessing import Preprocessing
 
 FRAME_ROWS = 160
-# OpenCV's conversion and the one channel kept, likeliest first. `swapped-` is the result of mistaking RGB for BGR.
-COLOURS: dict[str, tuple[str | None, int | None]] = {
-    "rgb": (None, None),
-    "bgr": ("RGB2BGR", None),
-    **{name.lower(): (f"RGB2{name}", None) for name in ("YUV", "HSV", "HLS")},
-    **{f"swapped-{name.lower()}": (f"BGR2{name}", None) for name in ("YUV", "HSV", "HLS")},
-    "ycrcb": ("RGB2YCrCb", None),
-    "lab": ("RGB2Lab", None),
-    "grey": ("RGB2GRAY", 0),
-    "swapped-grey": ("BGR2GRAY", 0),
-    "saturation": ("RGB2HSV", 1),
-    "hls-saturation": ("RGB2HLS", 2),
-}
 RECIPE_OPTIONS = ("rows", "colour", "blur", "resize", "scale", "shift")
 
 

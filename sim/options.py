@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lapwise.common.cli import between
 from lapwise.common.errors import InputError
+from lapwise.common.settings import Choice, Flag, Number, Settings
 
 if TYPE_CHECKING:
     from sim.render.renderer import World
@@ -32,6 +33,19 @@ TRACKS = {
     "palms": NamedTrack("jungle", 900_006, 500, clockwise=True),
 }
 DEFAULT_TRACK = "lake"
+
+
+TRACK_HELP = f"{', '.join(TRACKS)}, a number to generate one from, or a CSV file of x,y waypoints in metres"
+
+
+class WorldSettings(Settings):
+    heading = "built-in simulator"
+
+    look: Choice[str | None] = Choice(LOOKS, "the scenery (default: a named track's own, or else lake)")
+    reverse: Flag = Flag("drive the other way round")
+    laps: Number[float] = Number(0.01, 1000.0, "laps, or part of one", 1.0)
+    seed: Number[int] = Number(0, MAX_SEED, "varies the scenery, and chooses the random look", 0)
+    delay: Number[float] = Number(0.0, 2000.0, "milliseconds added before each reply takes effect", 0.0, "MS")
 
 
 def add_world_options(parser: argparse.ArgumentParser, *, several_tracks: bool = False) -> None:

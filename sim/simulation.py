@@ -7,7 +7,7 @@ from typing import NamedTuple
 from data.camera import AUTONOMOUS_PITCH_RAD, Camera
 from data.car import HALF_TRACK_M, LOCK_DEG
 from data.images import decode_jpeg, encode_jpeg
-from models.pilot.pilot import Command, Pilot, always_straight, with_clock
+from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.car import Car
 from sim.render.renderer import World
 from sim.score import Score, Tally
@@ -97,12 +97,13 @@ class Simulation:
             self.time_s = time_s
 
 
-def drive_offline(simulation: Simulation, pilot: Pilot, advance: Advance = lambda _: None) -> Score:
+def drive_offline(simulation: Simulation, pilot: Callable[..., Command], advance: Advance = lambda _: None) -> Score:
     """Drive to the finish with no socket. The pilot still sees each frame through Unity's JPEG."""
     frame, ask = None, with_clock(pilot)
     looks = getattr(pilot, "steer", None) is not always_straight  # the baseline needs no pictures
     while not simulation.finished:
         if frame is None or looks:
             frame = decode_jpeg(simulation.frame())
-        advance(simulation.step(Command(*ask(frame, simulation.telemetry().speed_mph, simulation.time_s))))
+        command = within_limits(ask(frame, simulation.telemetry().speed_mph, simulation.time_s))
+        advance(simulation.step(command))
     return simulation.score()

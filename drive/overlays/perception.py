@@ -1,15 +1,12 @@
 """Running the lane, sign and attention networks for the overlays."""
 
-import argparse
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from data.images import Picture, as_frame
-from data.signs.gtsrb import CROP_PX
 from models.lanes.finder import Lane, LaneFinder, LaneSmoother
-from models.load import load_network
 from models.runtime import Output
 from models.sign_tracking import SignTracker
 from models.signs.finder import Sign, SignFinder
@@ -24,13 +21,6 @@ class Seen:
     lanes: Lane | None = None
     signs: list[Sign] | None = None
     attention: Output | None = None
-
-
-def _sign_finder(paths: Sequence[Path]) -> SignFinder:
-    """A user's file replaces the bundled classifier if it takes a sign's crop, and the finder otherwise."""
-    classifiers = [path for path in paths if load_network(path).input_shape[:2] == (CROP_PX, CROP_PX)]
-    finders = [path for path in paths if path not in classifiers]
-    return SignFinder(finders[-1] if finders else None, classifiers[-1] if classifiers else None)
 
 
 def _still_in_view(tracked: list[Sign], found: list[Sign], picture: Picture) -> list[Sign]:
@@ -53,16 +43,14 @@ class Perception:
     ) -> None:
         self._openers: dict[str, Callable[[], Callable[[Picture], Any]]] = {
             "lanes": lambda: LaneFinder(lanes_model),
-            "signs": lambda: _sign_finder(signs_models),
+            "signs": lambda: SignFinder.from_files(signs_models),
             "attention": lambda: Attention(steering()),
         }
         self._finders: dict[str, Callable[[Picture], Any]] = {}
         self._smoothers: dict[str, LaneSmoother | SignTracker] = {}
 
     @classmethod
-    def from_options(
-        cls, args: argparse.Namespace, steering: Callable[[], SteeringModel], layers: Collection[str]
-    ) -> Self:
+    def from_options(cls, args: Any, steering: Callable[[], SteeringModel], layers: Collection[str]) -> Self:
         """With `layers` open already, so that a bad model is refused before anything starts."""
         perception = cls(steering, args.lanes_model, args.signs_model)
         for layer in layers:

@@ -1,113 +1,123 @@
-"""Scoring models on real recordings, with the report and the video of their replays."""
+"""Scoring a driver on replays of real recordings, and the video of those replays."""
 
-import argparse
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Self
+from typing import Any
 
 from data.camera import PITCH_RAD
 from data.images import Picture
-from data.log.read import log_files, read_recordings
-from drive.options import chosen_layers
-from drive.score.result import Result
+from data.log.recording import Recording
+from drive.score.result import Result, TrackResult, figures_of, log_caveats
+from drive.score.settings import ScoreSettings
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.progress import progress
-from lapwise.common.safe_write import atomic, prepare_output
-from models.pilot.pilot import Steer, always_straight
-from models.steering.model import SteeringModel
-from sim.replay.closed_loop import Watch, replay
+from lapwise.common.safe_write import atomic
+from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
+from models.steering.model import network_of
+from sim.replay.closed_loop import Trace, Watch, replay
+from sim.replay.dead_reckoning import Leg
 from sim.replay.lane_centre import survey
 from sim.replay.reliability import WatchedSteering, check_log, judge, notes, output_fault, overall, unknown_share
-from sim.replay.report import Driver, add_replays
-from sim.score import total
+from sim.replay.report import Driver
 
 
-class ReplayTrial:
-    """Call it with each driver inside a `with` block; the report and the video are finished when that ends."""
+class ReplayVideo:
+    """One video of several drivers in turn. The file is made with the first picture."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
-        recordings = read_recordings(args.log)
-        for path in filter(None, (args.report, args.record)):
-            prepare_output(path, [*args.models, *log_files(recordings)])
-        self._args, self._logs = args, [check_log(recording, survey([recording])) for recording in recordings]
-        if not any(log.legs for log in self._logs):
-            raise InputError(self._logs[0].faults[0])
-        self._legs = [leg for log in self._logs if not log.faults for leg in log.legs]
-        self._caveats = {str(log.recording.source): [*log.faults, *log.doubts, *notes(log)] for log in self._logs}
-        self._drivers: list[Driver] = []
-        self._verdicts: list[str] = []
-        self._video = atomic(args.record) if args.record else None
-        self._outputs = ExitStack()
+    def __init__(self, settings: ScoreSettings, output: atomic) -> None:
+        self._settings, self._output = settings, output
+        self._open_file = ExitStack()
         self._write: Callable[[Picture, float], None] | None = None
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._outputs.close()
-        if self._write and self._video:
-            say(f"Wrote {self._video.path}")
-        elif self._video and kind is None:
-            say("No model was replayed, so there is no video.")
-        if self._args.report and kind is None:
-            from lapwise.common.html_report import Report
-
-            report = Report("Closed-loop replay")
-            report.bullets(" ".join([f"{log}.", *caveats]) for log, caveats in self._caveats.items())
-            report.bullets(self._verdicts)
-            if self._legs:
-                add_replays(report, self._drivers)
-            say(f"Wrote {report.save(self._args.report)}")
-
-    def _camera_crew(self, name: str, steering: SteeringModel, video: atomic) -> Watch:
-        """Films the models one after another."""
+    def watcher(self, name: str, driver: Callable[..., Any]) -> Watch:
+        """A function that adds each frame of this driver's replay."""
         from drive.media.mp4 import finished_video
         from drive.overlays.draw import Instruments, paint
         from drive.overlays.perception import Perception
 
-        layers = chosen_layers(self._args)
-        perception = Perception.from_options(self._args, lambda: steering, layers)
+        layers = self._settings.layers
+        perception = Perception.from_options(self._settings, lambda: network_of(driver), layers)
 
-        def watch(frame: Picture, time_s: float, speed_mph: float, command: float) -> None:
-            self._write = self._write or self._outputs.enter_context(finished_video(video))
+        def add_frame(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
+            self._write = self._write or self._open_file.enter_context(finished_video(self._output))
             seen = perception.see(frame, layers, follows=True)
-            self._write(paint(frame, seen, Instruments(command, speed_mph, title=name)), time_s)
+            self._write(paint(frame, seen, Instruments(steering, speed_mph, title=name)), time_s)
 
-        return watch
+        return add_frame
 
-    def __call__(self, name: str, steer: Steer) -> Result:
-        args = self._args
-        film = None
-        if self._video and isinstance(steer, SteeringModel):
-            film = self._camera_crew(name, steer, self._video)
-        pitch_rad = PITCH_RAD + math.radians(args.pitch)
-        with progress(name, sum(map(len, self._legs))) as advance:
+    def close(self) -> None:
+        self._open_file.close()
+        say(f"Wrote {self._output.path}" if self._write else "No model was replayed, so there is no video.")
 
-            def watch(frame: Picture, time_s: float, speed_mph: float, command: float) -> None:
-                advance(1)
-                if film:
-                    film(frame, time_s, speed_mph, command)
 
-            traces, judgements, outputs = {}, {}, []
-            for log in self._logs:
-                watched, source = WatchedSteering(steer), str(log.recording.source)
-                driver, watching = (steer, None) if steer is always_straight else (watched, watch)
-                legs = [] if log.faults else log.legs
-                traces[source] = [replay(leg, driver, args.delay / 1000, pitch_rad, watching) for leg in legs]
-                judgements[source] = judge(log, steer, traces[source], watched.outputs)
-                outputs += watched.outputs
-            advance(sum(map(len, self._legs)) if steer is always_straight else 0)
-        judgement = overall(judgements)
-        self._verdicts.append(" ".join([f"{name}: {judgement.verdict}.", *judgement.reasons]))
-        if args.report:
-            self._drivers.append(Driver(name, steer, [trace for log in traces.values() for trace in log]))
+class ReplayScorer:
+    """Each log is judged by itself, and one whose figures could not be trusted is not replayed."""
+
+    def __init__(self, settings: ScoreSettings, recordings: Sequence[Recording], video: ReplayVideo | None) -> None:
+        self._settings, self._video = settings, video
+        self._logs = {str(recording.source): check_log(recording, survey([recording])) for recording in recordings}
+        self._all_legs = [leg for log in self._logs.values() for leg in log.legs]
+        if not self._all_legs:
+            raise InputError(next(iter(self._logs.values())).faults[0])
+
+    def __call__(self, name: str, driver: Callable[..., Any]) -> Result:
+        legs = [leg for log in self._logs.values() if not log.faults for leg in log.legs]
+        replays = self._replay(name, driver, legs)
+        steer = _steering_along(self._all_legs[0], driver)  # for the side cameras' frames, which are on no path
+        tracks, judgements = {}, {}
+        for source, log in self._logs.items():
+            own = [(trace, outputs) for trace, outputs in replays if trace.leg.recording is log.recording]
+            traces = [trace for trace, _ in own]
+            judgements[source] = judge(log, steer, traces, [output for _, outputs in own for output in outputs])
+            tracks[source] = TrackResult(
+                verdict=judgements[source].verdict,
+                caveats=[*log.faults, *log.doubts, *notes(log)],
+                **figures_of([trace.score for trace in traces]),
+            )
+
+        traces, judgement = [trace for trace, _ in replays], overall(judgements)
+        fault = output_fault([output for _, outputs in replays for output in outputs])
+        faults = [fault] if fault else []
         return Result(
-            name,
-            {log: total(trace.score for trace in driven) if driven else None for log, driven in traces.items()},
-            output_fault=output_fault(outputs),
-            track_caveats=self._caveats,
-            judgements=judgements,
-            recorded_path_share=unknown_share([leg for log in self._logs for leg in log.legs]),
+            model=name,
+            tracks=tracks,
+            faults=faults,
+            caveats=[*faults, *log_caveats(tracks)],
+            verdict=judgement.verdict,
+            reasons=judgement.reasons,
+            recorded_path_share=round(unknown_share(self._all_legs), 3),
+            replays=Driver(name, steer, traces) if traces else None,
+            **figures_of([trace.score for trace in traces]),
         )
+
+    def _replay(self, name: str, driver: Callable[..., Any], legs: Sequence[Leg]) -> list[tuple[Trace, list[float]]]:
+        """Each leg's trace, and the driver's outputs along it."""
+        delay_s, pitch_rad = self._settings.delay / 1000, PITCH_RAD + math.radians(self._settings.pitch)
+        if driver is always_straight:  # it needs no pictures, so it is quick, and it is left out of the video
+            return [(replay(leg, always_straight, delay_s, pitch_rad), []) for leg in legs]
+        add_frame = self._video.watcher(name, driver) if self._video else None
+        with progress(name, sum(map(len, legs))) as advance:
+
+            def watch(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
+                advance(1)
+                if add_frame:
+                    add_frame(frame, time_s, speed_mph, steering)
+
+            watched = [WatchedSteering(_steering_along(leg, driver)) for leg in legs]
+            return [
+                (replay(leg, steer, delay_s, pitch_rad, watch), steer.outputs)
+                for leg, steer in zip(legs, watched, strict=True)
+            ]
+
+
+def _steering_along(leg: Leg, driver: Callable[..., Any]) -> Steer:
+    """A replay passes only frames, a row at a time. A `Pilot` subclass is also told each row's speed and time."""
+    if steer := steering_function(driver):
+        return steer
+    ask = with_clock(as_pilot(driver, 0.0))
+    speeds_mph, times_s = leg.recording.speed_mph[leg.rows].tolist(), leg.recording.time_s[leg.rows].tolist()
+    rows = itertools.cycle(zip(speeds_mph, times_s, strict=True))
+    return lambda frame: ask(frame, *next(rows))[0]

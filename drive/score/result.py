@@ -1,89 +1,133 @@
-"""One model's score, with what may be claimed of it, as JSON and as a table."""
+"""What a score returns: each model's figures and what may be claimed of them, as objects, JSON and text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
-from sim.replay.reliability import Judgement, overall
+from lapwise.common.tables import text_table
+from sim.replay.reliability import Verdict
+from sim.replay.report import Driver, add_replays
 from sim.score import Score, total
+
+if TYPE_CHECKING:
+    from lapwise.common.html_report import Report
 
 HEADINGS = ("model", "km", "departures", "mean offset", "max offset", "steering change", "autonomy", "departed on")
 
 
-def _figures(score: Score | None) -> dict[str, object]:
-    return dict(score.as_json()) if score else dict.fromkeys(Score().as_json())
+@dataclass(frozen=True, kw_only=True)
+class Figures:
+    """`Score.as_json`, as attributes. They are None where no figure can be trusted."""
+
+    km: float | None = None
+    departures: int | None = None
+    mean_offset_m: float | None = None
+    max_offset_m: float | None = None
+    steering_change: float | None = None
+    autonomy_percent: float | None = None
+
+    def as_json(self) -> dict[str, object]:
+        return {figure.name: getattr(self, figure.name) for figure in fields(Figures)}
 
 
-@dataclass(frozen=True)
-class Result:
-    """A track is a built-in one or a log. It has no score if its figures could not be trusted."""
+def figures_of(scores: Sequence[Score]) -> dict[str, Any]:
+    """Keywords for `Figures`: the total of some drives, or nothing if there were none."""
+    return total(scores).as_json() if scores else {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrackResult(Figures):
+    """One model on one built-in track or log. Only a log has a verdict and caveats."""
+
+    verdict: Verdict | None = None
+    caveats: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self) if self.verdict else super().as_json()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Figures):
+    """One model on every track. One that could not be scored has only `model` and `error`."""
 
     model: str
-    tracks: Mapping[str, Score | None] = field(default_factory=dict)
     error: str | None = None
-    output_fault: str | None = None
-    track_caveats: Mapping[str, list[str]] = field(default_factory=dict)
-    judgements: Mapping[str, Judgement] = field(default_factory=dict)  # of replays only
+    tracks: Mapping[str, TrackResult] = field(default_factory=dict)
+    caveats: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # the caveats that are the model's own, such as constant steering
+    # Only a replay has these.
+    verdict: Verdict | None = None
+    reasons: list[str] = field(default_factory=list)
     recorded_path_share: float | None = None
-
-    @property
-    def score(self) -> Score | None:
-        """Over the tracks that have one."""
-        scores = [score for score in self.tracks.values() if score]
-        return total(scores) if scores else None
-
-    @property
-    def caveats(self) -> list[str]:
-        named = len(self.tracks) > 1
-        said = [f"{log}: {caveat}" if named else caveat for log, own in self.track_caveats.items() for caveat in own]
-        return [self.output_fault, *said] if self.output_fault else said
+    replays: Driver | None = field(default=None, repr=False, compare=False)  # for the report's maps and pictures
 
     @property
     def kept_its_lane(self) -> bool:
-        return not self.output_fault and all(score and not score.departures for score in self.tracks.values())
+        return not (self.error or self.faults) and all(track.departures == 0 for track in self.tracks.values())
 
     def as_json(self) -> dict[str, object]:
         if self.error:
             return {"model": self.model, "error": self.error, "caveats": []}
-        tracks = {name: _figures(score) for name, score in self.tracks.items()}
-        replayed: dict[str, object] = {}
-        if self.judgements:
-            share = round(self.recorded_path_share or 0.0, 3)
-            replayed = asdict(overall(self.judgements)) | {"recorded_path_share": share}
-            for log, judgement in self.judgements.items():
-                tracks[log] |= {"verdict": judgement.verdict, "caveats": self.track_caveats[log]}
-        return {"model": self.model, **_figures(self.score), "tracks": tracks, **replayed, "caveats": self.caveats}
+        tracks = {name: track.as_json() for name, track in self.tracks.items()}
+        judged = {name: getattr(self, name) for name in ("verdict", "reasons", "recorded_path_share") if self.verdict}
+        return {"model": self.model, **super().as_json(), "tracks": tracks, **judged, "caveats": self.caveats}
 
-    def cells(self) -> tuple[str, ...]:
-        if (score := self.score) is None:
-            why = "not scored: see the error above" if self.error else "no figure can be trusted"
-            return (self.model, *"-" * (len(HEADINGS) - 2), why)
+    def table_row(self) -> tuple[str, ...]:
+        if self.km is None:
+            why = "not scored: see its error" if self.error else "no figure can be trusted"
+            return (self.model, *["-"] * len(fields(Figures)), why)
         return (
             self.model,
-            f"{score.km:.2f}",
-            str(score.departures),
-            f"{score.mean_offset_m:.2f} m",
-            f"{score.max_offset_m:.2f} m",
-            f"{score.steering_change:.4f}",
-            f"{score.autonomy_percent:.0f}%",
-            ", ".join(f"{name} ({part.departures})" for name, part in self.tracks.items() if part and part.departures),
+            f"{self.km:.2f}",
+            str(self.departures),
+            f"{self.mean_offset_m:.2f} m",
+            f"{self.max_offset_m:.2f} m",
+            f"{self.steering_change:.4f}",
+            f"{self.autonomy_percent:.0f}%",
+            ", ".join(f"{name} ({track.departures})" for name, track in self.tracks.items() if track.departures),
         )
 
+    def conclusion(self) -> list[str]:
+        """A line for the verdict and one for each reason; with no verdict, a line for each fault."""
+        if self.verdict:
+            return [f"{self.model}: {self.verdict}.", *(f"  {reason}" for reason in self.reasons)]
+        return [f"{self.model}: {fault}" for fault in self.faults]
 
-def table(results: Sequence[Result]) -> str:
-    """The verdicts, the figures, then any caveat not yet given. The last result is the baseline."""
-    verdicts = []
-    for result in results[:-1]:
-        if result.judgements:
-            judgement = overall(result.judgements)
-            verdicts += [f"{result.model}: {judgement.verdict}.", *(f"  {reason}" for reason in judgement.reasons)]
-        elif result.output_fault:
-            verdicts.append(f"{result.model}: {result.output_fault}")
-    rows = [HEADINGS, *(result.cells() for result in results)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), remark]).rstrip()
-        for name, *numbers, remark in rows
+    def _repr_html_(self) -> str:
+        return report_of([self]).html()
+
+
+class Results(list[Result]):
+    """A result for each model, in the order given, and last for the baseline."""
+
+    def __str__(self) -> str:
+        conclusions = [line for result in self[:-1] for line in result.conclusion()]
+        table = text_table([HEADINGS, *(result.table_row() for result in self)], right=range(1, len(HEADINGS) - 1))
+        return "\n".join([*conclusions, table, *log_caveats(self[-1].tracks, unless_in="\n".join(conclusions))])
+
+    def _repr_html_(self) -> str:
+        return report_of(self).html()
+
+
+def log_caveats(tracks: Mapping[str, TrackResult], unless_in: str = "") -> list[str]:
+    """Each log's caveats, named if there are several logs, less any that the text `unless_in` has already given."""
+    return [
+        f"{log}: {caveat}" if len(tracks) > 1 else caveat
+        for log, track in tracks.items()
+        for caveat in track.caveats
+        if caveat not in unless_in
     ]
-    given = {reason for result in results[:-1] for each in result.judgements.values() for reason in each.reasons}
-    rest = {log: [caveat for caveat in own if caveat not in given] for log, own in results[-1].track_caveats.items()}
-    return "\n".join([*verdicts, *lines, *replace(results[-1], track_caveats=rest).caveats])
+
+
+def report_of(results: Sequence[Result]) -> "Report":
+    from lapwise.common.html_report import Report
+
+    logs = {log: track.caveats for result in results for log, track in result.tracks.items() if track.verdict}
+    report = Report("Closed-loop replay" if logs else "Score on the built-in tracks")
+    report.bullets(" ".join([f"{log}.", *caveats]) for log, caveats in logs.items())
+    report.bullets(filter(None, (result.error or " ".join(result.conclusion()) for result in results)))
+    if replays := [result.replays for result in results if result.replays]:
+        add_replays(report, replays)
+    else:
+        report.table(HEADINGS, (result.table_row() for result in results))
+    return report

@@ -11,7 +11,7 @@ from data.images import Picture
 from drive.server import telemetry as dialect
 from drive.server.pacing import Pacing
 from lapwise.common.errors import explain
-from models.pilot.pilot import Command, Pilot, throttle_of, with_clock
+from models.pilot.pilot import Command, Pilot, throttle_of, with_clock, within_limits
 from models.pilot.speed_limiter import SpeedLimiter
 from sim.unity.client import CLOCK_FIELD
 
@@ -184,10 +184,7 @@ class Session:
     def _command_from_pilot(self, frame: Picture, time_s: float, target_mph: float) -> Command:
         if throttle := throttle_of(self._pilot):
             throttle.set_speed_mph = target_mph
-        asked = Command(*map(float, self._ask_pilot(frame, self._speed_mph, time_s)))
-        if not all(map(math.isfinite, asked)):
-            raise ValueError(f"the pilot's steering is {asked.steering} and its throttle {asked.throttle}")
-        return Command(*(max(-1.0, min(1.0, control)) for control in asked))
+        return within_limits(self._ask_pilot(frame, self._speed_mph, time_s))
 
     def _simulated(self, simulation_s: float, real_s: float) -> float:
         if not 0 <= simulation_s < 1e8:

@@ -13,10 +13,12 @@ from lapwise.common.errors import InputError, explain
 from lapwise.common.interrupts import stop_signals_as_ctrl_c
 from lapwise.common.messages import say
 from lapwise.common.native_libraries import explaining_missing_dlls
+from lapwise.common.settings import Settings
 from lapwise.common.streams import is_stream
 
 Arguments = Sequence[str] | None
 Number = TypeVar("Number", int, float)
+Parsed = TypeVar("Parsed", bound=Settings)
 INTERRUPTED_STATUS = 130
 
 
@@ -55,6 +57,24 @@ def ending_in(suffix: str) -> Callable[[str], Path]:
 
 
 report_path, video_path = ending_in(".html"), ending_in(".mp4")
+
+
+def parse(kind: type[Parsed], argv: Arguments, name: str, description: str | None, *examples: str) -> Parsed:
+    """The settings that a command line gives. A value that they refuse ends the command with its usage."""
+    parser, options = new_parser(name, description, *examples), kind.options().values()
+    headings = dict.fromkeys(option.heading for option in options if option.heading)
+    groups = {heading: parser.add_argument_group(heading) for heading in reversed(headings)}
+    for option in options:
+        add = groups.get(option.heading, parser).add_argument
+        if option.flag.startswith("-"):
+            add(option.flag, *option.alias.split(), dest=option.name, help=option.help, **option.parsing)
+        else:
+            add(option.name, help=option.help, **option.parsing).metavar = option.flag
+    given = vars(parser.parse_intermixed_args(argv))
+    try:
+        return kind(**given)
+    except InputError as error:
+        parser.error(str(error))
 
 
 def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], None]:

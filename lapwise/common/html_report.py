@@ -15,16 +15,20 @@ from PIL import Image
 
 from lapwise.common.safe_write import write_output
 
+# Every rule is scoped to the report's own element, so that none restyles a notebook that shows it.
 STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 62rem; margin: 2rem auto;
-       padding: 0 1rem }
-h2 { margin-top: 2.2rem; border-bottom: 1px solid #d8dee6 }
-table { border-collapse: collapse; display: block; overflow-x: auto; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .8rem; text-align: left; border-bottom: 1px solid #e6eaf0 }
-img { max-width: 100% }
-.pictures { display: flex; flex-wrap: wrap; gap: .6rem; margin: .6rem 0 }
-figure { margin: 0 } figcaption { font-size: .8rem; color: #566273; width: 0; min-width: 100% }
+.lapwise { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem }
+.lapwise h2 { margin-top: 2.2rem; border-bottom: 1px solid #d8dee6 }
+.lapwise table { border-collapse: collapse; display: block; overflow-x: auto; font-variant-numeric: tabular-nums }
+.lapwise th, .lapwise td { padding: .3rem .8rem; text-align: left; border-bottom: 1px solid #e6eaf0 }
+.lapwise img, .lapwise video { max-width: 100% }
+.lapwise .pictures { display: flex; flex-wrap: wrap; gap: .6rem; margin: .6rem 0 }
+.lapwise figure { margin: 0 }
+.lapwise figcaption { font-size: .8rem; opacity: .75; width: 0; min-width: 100% }
 """
+PAGE = """<!doctype html><html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1"><title>{title}</title>
+<body style="color: #1c2430; max-width: 62rem; margin: 2rem auto; padding: 0 1rem">{report}"""
 
 
 def _picture(content: bytes, kind: str, description: str) -> str:
@@ -35,11 +39,8 @@ class Report:
     """A page built from top to bottom."""
 
     def __init__(self, title: str) -> None:
-        self._parts = [
-            '<!doctype html><html lang="en"><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{escape(title)}</title><style>{STYLE}</style><h1>{escape(title)}</h1>",
-        ]
+        self._title = escape(title)
+        self._parts = [f"<h1>{self._title}</h1>"]
 
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")
@@ -78,6 +79,13 @@ class Report:
         figure.savefig(png, format="png", dpi=100)
         self._parts.append(_picture(png.getvalue(), "png", title))
 
+    def video(self, mp4: bytes) -> None:
+        self._parts.append(f'<video controls src="data:video/mp4;base64,{base64.b64encode(mp4).decode()}"></video>')
+
+    def html(self) -> str:
+        """The report as one element, for a notebook or a page."""
+        return "\n".join(['<div class="lapwise">', f"<style>{STYLE}</style>", *self._parts, "</div>"])
+
     def save(self, path: Path) -> Path:
         """Write the page, keeping what was there, and return the name that it got."""
-        return write_output(path, "\n".join(self._parts).encode(errors="replace"))
+        return write_output(path, PAGE.format(title=self._title, report=self.html()).encode(errors="replace"))

@@ -4,12 +4,13 @@ import copy
 import inspect
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from data.car import DEFAULT_SPEED_MPH
 from data.images import Picture
+from lapwise.common.errors import InputError
 from models.pilot.throttle import Throttle
 
 Steer = Callable[[Picture], float]  # a raw 160x320 RGB frame to steering
@@ -69,3 +70,30 @@ def with_clock(pilot: Callable[..., Command]) -> Callable[[Picture, float, float
 def always_straight(_frame: Picture) -> float:
     """The do-nothing baseline."""
     return 0.0
+
+
+def as_pilot(driver: Callable[..., Any], speed_mph: float, *, insist: bool = False) -> Pilot:
+    """A pilot for a new car. A steering function holds `speed_mph`; a `Pilot` keeps its own speed unless `insist`."""
+    if not isinstance(driver, Pilot):
+        return Pilot(driver, speed_mph)
+    pilot = driver.for_new_car()
+    if insist:
+        if (throttle := throttle_of(pilot)) is None:
+            raise InputError(f"--speed would do nothing, since {type(pilot).__name__} chooses its own throttle.")
+        throttle.set_speed_mph = speed_mph
+    return pilot
+
+
+def within_limits(command: Iterable[float]) -> Command:
+    """What any pilot returned, as a command that the car can follow."""
+    steering, throttle = map(float, command)
+    if not (math.isfinite(steering) and math.isfinite(throttle)):
+        raise ValueError(f"the pilot's steering is {steering} and its throttle {throttle}")
+    return Command(max(-1.0, min(1.0, steering)), max(-1.0, min(1.0, throttle)))
+
+
+def steering_function(driver: Callable[..., Any]) -> Steer | None:
+    """The function that steers for a driver. None for a `Pilot` subclass that decides in its own `__call__`."""
+    if not isinstance(driver, Pilot):
+        return driver
+    return driver.steer if type(driver).__call__ is Pilot.__call__ else None

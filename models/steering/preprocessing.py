@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from data.camera import HEIGHT
 from data.images import Picture
-from models.options import COLOURS
+from models.settings import COLOURS
 
 
 class Layout(NamedTuple):
@@ -44,7 +44,7 @@ class Preprocessing:
     shift: float = 0.0
 
     def __str__(self) -> str:
-        """The options that give this recipe."""
+        """The options that give this preprocessing."""
         changed = {name: value for name, value in vars(self).items() if value != getattr(Preprocessing, name)}
         shown = {"rows": f"{self.rows[0]}:{self.rows[1]}", "colour": self.colour}
         shown |= {

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-import drive.score.__main__
+import drive.score.run
 from drive.score.__main__ import main
 from drive.server.server import Server
 from models.pilot.pilot import Pilot
@@ -25,10 +25,8 @@ def between_the_verges(frame):
 @pytest.fixture
 def drivers(monkeypatch):
     known = {"good": between_the_verges, "left": lambda _: -0.3, "nan": lambda _: math.nan}
-    real = drive.score.__main__.open_steering
-    monkeypatch.setattr(
-        drive.score.__main__, "open_steering", lambda path, args: known.get(path.stem) or real(path, args)
-    )
+    real = drive.score.run.open_steering
+    monkeypatch.setattr(drive.score.run, "open_steering", lambda path, args: known.get(path.stem) or real(path, args))
 
 
 def run(capsys, *arguments):

@@ -1,24 +1,22 @@
 """The network of a training run: where it starts from, and the part of it that sees the views."""
 
-import argparse
 from typing import Any
 
 from data.camera import HEIGHT, WIDTH
+from models.files.locate import read_files
 from models.keras_import import keras
+from models.steering.model import open_steering
 from models.steering.networks import nvidia_network
+from models.steering.upgrade import upgraded
 from sim.replay.reproject import Window
-from train.steering.settings import Recipe
+from train.steering.settings import Recipe, TrainSettings
 
 
-def starting_model(recipe: Recipe, args: argparse.Namespace) -> Any:
+def starting_model(recipe: Recipe, settings: TrainSettings) -> Any:
     """A model that takes raw frames: a new one, or the one given with --from."""
     keras.utils.set_random_seed(recipe.seed)
-    if args.start:
-        from models.files.locate import read_files
-        from models.options import open_steering
-        from models.steering.upgrade import upgraded
-
-        return upgraded(read_files(args.start), open_steering(args.start, args))
+    if settings.from_:
+        return upgraded(read_files(settings.from_), open_steering(settings.from_, settings))
     return nvidia_network(recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout, recipe.reach)
 
 

@@ -1,7 +1,8 @@
-"""The report of a training run."""
+"""The result of a training run, and its report."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,27 +10,52 @@ from data.log.recording import Recording
 from data.log.summary import summarise
 from lapwise.common.html_report import Report
 from models.pilot.pilot import Steer, always_straight
+from sim.replay.reliability import Verdict
 from sim.replay.report import Driver, add_replays
 from train.steering.evaluate import Evaluation
-from train.steering.fit import History
+
+if TYPE_CHECKING:  # it imports Keras
+    from train.steering.fit import History
 
 
-def write_report(
-    path: Path,
+@dataclass(frozen=True)
+class TrainingResult:
+    model: str  # the file that was written
+    verdict: Verdict
+    reasons: list[str]
+    details: list[str]  # figures that do not change the verdict
+    report: str  # the report's file
+    seconds: float
+    history: "History" = field(repr=False)
+    html: str = field(repr=False)
+
+    def as_json(self) -> dict[str, object]:
+        return {"model": self.model, "verdict": self.verdict, "reasons": self.reasons, "seconds": self.seconds}
+
+    def __str__(self) -> str:
+        wrote = f"Wrote {self.model} and {self.report} in {self.seconds:.0f} s."
+        return "\n".join([f"Verdict: {self.verdict}.", *self.reasons, *self.details, wrote])
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def training_report(
     name: str,
     steer: Steer,
     recordings: Sequence[Recording],
     settings: Mapping[str, object],
-    history: History,
-    verdict: Evaluation,
+    history: "History",
+    evaluation: Evaluation,
     advice: Sequence[str],
-) -> Path:
+) -> Report:
     report = Report(f"Training {name}")
-    report.bullets(verdict.sentences())
-    if verdict.traces:
+    report.bullets(evaluation.sentences())
+    if evaluation.traces:
         report.heading("Closed-loop replay of the held-out stretches, then of a lap")
         add_replays(
-            report, [Driver(name, steer, verdict.traces), Driver("always straight", always_straight, verdict.baseline)]
+            report,
+            [Driver(name, steer, evaluation.traces), Driver("always straight", always_straight, evaluation.baseline)],
         )
     report.heading("Learning")
     with report.chart("Mean squared error") as axes:
@@ -49,10 +75,10 @@ def write_report(
     report.heading("What to record next")
     places = [
         f"The bend before line {trace.leg.recording.lines[trace.leg.rows[index]]} of {trace.leg.recording.source}."
-        for trace in verdict.traces
+        for trace in evaluation.traces
         for index in trace.departures
     ]
     report.bullets([*places[:5], *advice])
     report.heading("Settings")
     report.table(("", ""), [(name, value) for name, value in settings.items() if value is not None])
-    return report.save(path)
+    return report

@@ -1,10 +1,18 @@
-"""The settings of a training run, and the three named sets of them."""
+"""The settings of a training run, and the three recipes that it can start from. Importing this is quick."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from pathlib import Path
+from typing import Literal
+
+from lapwise.common.errors import InputError
+from lapwise.common.settings import MAX_SEED, Choice, File, Files, Number
+from models.settings import KerasOutput, PreprocessingSettings
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A network, the pictures that it is shown and how it learns. A trained model's file holds its recipe."""
+
     name: str
     rows: tuple[int, int]  # the frame's rows that are kept
     size: tuple[int, int]  # what they are resized to: rows, columns
@@ -12,19 +20,20 @@ class Recipe:
     activation: str = "relu"
     dense: tuple[int, ...] = (100, 50, 10)
     dropout: float = 0.0  # before flattening
-    # Untouched frames as (camera, flipped), with logged steering. None means redrawn views with geometric labels.
+    # Which pictures: untouched frames as (camera, flipped), with the logged steering, or if None redrawn views.
     frames: tuple[tuple[int, bool], ...] | None = None
     correction: float | None = None  # steering added for the left camera; None takes it from the geometry
     validation_share: float = 0.1
     epochs: int = 1
     views: int | None = None  # redrawn views in an epoch; None chooses by the recording
     batch_size: int = 32
+    optimiser: Literal["adam", "muon"] = "adam"  # Adam keeps one rate; Muon warms up and then decays
     learning_rate: float = 1e-3
     seed: int = 0
 
 
 SIDES_AND_FLIPS = ((1, False), (2, False), (1, True), (2, True))
-DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), reach=1.0, learning_rate=4e-3)
+DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), reach=1.0, optimiser="muon", learning_rate=4e-3)
 CLASSIC = Recipe(
     "classic",
     rows=(70, 135),
@@ -41,3 +50,48 @@ SIDES = Recipe(
     "sides", rows=(75, 135), size=(66, 200), frames=SIDES_AND_FLIPS, correction=0.25, validation_share=0.2, epochs=3
 )
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, CLASSIC, SIDES)}
+
+
+FINE_TUNING_SLOWER_BY = 3
+
+
+class TrainSettings(PreprocessingSettings, kw_only=False):
+    logs: Files = Files(
+        "logs, or folders that hold them", flag="--log", nargs="+", action="extend", required=True, metavar="LOG"
+    )
+    _: KW_ONLY
+    out: KerasOutput[Path] = KerasOutput(".h5 or .keras; an earlier one is kept", default=Path("model.h5"))
+    report: File[Path | None] = File("the report (default: the model's name with .html)", ".html")
+    recipe: Choice[str] = Choice(RECIPES, "classic and sides are the well-known course recipes", DEFAULT.name)
+    from_: File[Path | None] = File("fine-tune this model", metavar="MODEL")
+    # Those below replace the recipe's own values.
+    seed: Number[int] = Number(0, MAX_SEED, "the same seed gives the same views", Recipe.seed)
+    correction: Number[float | None] = Number(
+        0.0, 1.0, "steering added for the left camera and taken off for the right (default: from the geometry)"
+    )
+    epochs: Number[int | None] = Number(1, 1000, "passes over the pictures (default: the recipe's)")
+    views: Number[int | None] = Number(1, 10**7, "redrawn views an epoch (default: by the road's length and bends)")
+    batch_size: Number[int] = Number(1, 4096, "pictures in each step", Recipe.batch_size)
+    learning_rate: Number[float | None] = Number(0.0, 1e6, "the optimiser's rate (default: the recipe's)")
+
+    def check(self) -> None:
+        if not self.logs:
+            raise InputError("Give at least one log to train on.")
+        if not self.from_:
+            self.refuse(
+                PreprocessingSettings.options(), "describes an existing model's preprocessing, so it needs --from"
+            )
+        if RECIPES[self.recipe].frames:
+            self.refuse(["views"], f"is for the default recipe; {self.recipe} uses every frame")
+
+    @property
+    def report_path(self) -> Path:
+        return self.report or self.out.with_suffix(".html")
+
+    def full_recipe(self) -> Recipe:
+        """The named recipe, with each option that has the name of one of its fields put in."""
+        recipe = RECIPES[self.recipe]
+        if self.from_:
+            recipe = replace(recipe, learning_rate=recipe.learning_rate / FINE_TUNING_SLOWER_BY)
+        names = [field.name for field in fields(Recipe) if field.name not in PreprocessingSettings.options()]
+        return replace(recipe, **self.given(*names))

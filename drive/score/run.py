@@ -1,0 +1,64 @@
+"""Scoring each model in turn, and then the baseline."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import Any
+
+from data.log.read import log_files, read_recordings
+from drive.score.recordings import ReplayScorer, ReplayVideo
+from drive.score.result import Result, Results, report_of
+from drive.score.settings import ScoreSettings
+from drive.score.tracks import TrackScorer
+from lapwise.common.errors import InputError, explain
+from lapwise.common.messages import say
+from lapwise.common.safe_write import atomic, prepare_output
+from models.files.locate import find_models
+from models.pilot.pilot import always_straight
+from models.steering.model import name_of, open_steering
+
+Scorer = Callable[[str, Callable[..., Any]], Result]  # takes a name, and a steering function or a `Pilot`
+
+
+def score(settings: ScoreSettings) -> Results:
+    """A model file that cannot be scored gets a result that holds its error, and the others go on."""
+    recordings = read_recordings(settings.log)
+    paths = [model for model in settings.models if isinstance(model, str)]
+    for output in filter(None, (settings.report, settings.record)):
+        prepare_output(output, [*paths, *log_files(recordings)])
+    video = ReplayVideo(settings, atomic(settings.record)) if settings.record else None
+    scorer = ReplayScorer(settings, recordings, video) if settings.log else TrackScorer(settings)
+    with closing(video) if video else nullcontext():
+        results = Results(_score_models(settings, scorer))
+    results.append(scorer("always straight", always_straight))
+    if settings.report:
+        say(f"Wrote {report_of(results).save(settings.report)}")
+    return results
+
+
+def _score_models(settings: ScoreSettings, scorer: Scorer) -> Iterator[Result]:
+    def score_file(name: str, path: Path | None) -> Result:
+        try:
+            return scorer(name, open_steering(path, settings))
+        except (InputError, OSError, ValueError) as error:  # the pilot raises ValueError for steering such as NaN
+            return _failed(name, error)
+
+    if not settings.models:
+        yield score_file("bundled pilot", None)
+    for given in settings.models:
+        if callable(given):
+            yield scorer(name_of(given), given)
+            continue
+        try:
+            if not (paths := find_models(Path(given))):
+                raise InputError(f"There is no model in {given}. Give a folder that holds .h5 or .keras files.")
+        except (InputError, OSError) as error:
+            yield _failed(given, error)
+        else:
+            yield from (score_file(given if path == Path(given) else str(path), path) for path in paths)
+
+
+def _failed(name: str, error: Exception) -> Result:
+    reason = explain(error)
+    say(f"error: {reason}" if Path(name).name in reason else f"error: {name}: {reason}")
+    return Result(model=name, error=reason)

@@ -1,0 +1,41 @@
+"""The settings of a score. Importing this is quick."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY
+from pathlib import Path
+from typing import Any
+
+from data.car import TOP_SPEED_MPH
+from drive.settings import OverlaySettings
+from lapwise.common.settings import File, Files, Number, PathLike, Several
+from models.settings import PreprocessingSettings, as_driver
+from sim.options import TRACK_HELP, WorldSettings
+
+
+class Drivers(Several[PathLike | Callable[..., Any], str | Callable[..., Any]]):
+    def convert_one(self, value: Any) -> str | Callable[..., Any]:
+        return as_driver(value)
+
+
+class ScoreSettings(OverlaySettings, WorldSettings, PreprocessingSettings, kw_only=False):
+    models: Drivers = Drivers("model files, or folders of them (default: the bundled pilot)", flag="MODEL", nargs="*")
+    _: KW_ONLY
+    track: Several[PathLike | int, str] = Several(
+        f"{TRACK_HELP} (may be repeated; default: all the named ones)", action="append"
+    )
+    speed: Number[float] = Number(1.0, TOP_SPEED_MPH, "the speed to hold on the built-in tracks", 20.0, "MPH")
+    log: Files = Files("replay this log, or folder of logs, instead of a track (may be repeated)", action="append")
+    report: File[Path | None] = File("compare the models' replays on one page", ".html")
+    record: File[Path | None] = File("write a video of each model's replay in turn", ".mp4")
+    pitch: Number[float] = Number(-10.0, 10.0, "in a replay, point the camera this much lower", 0.0, "DEGREES")
+
+    def check(self) -> None:
+        if self.log:
+            only_on_tracks = "track", "speed", "look", "reverse", "laps", "seed"
+            self.refuse(only_on_tracks, "cannot go with --log, since a replay keeps to the recorded road and speed")
+        else:
+            self.refuse(("report", "record", "pitch"), "needs --log")
+        if not self.record:
+            self.refuse(OverlaySettings.options(), "needs --record")
+        if self.models and all(map(callable, self.models)):
+            self.refuse(PreprocessingSettings.options(), "is only for a model that is given as a file")

@@ -1,0 +1,61 @@
+"""Scoring a driver on laps of the built-in simulator."""
+
+from collections.abc import Callable
+from typing import Any
+
+from data.images import Picture
+from drive.score.result import Result, TrackResult, figures_of
+from drive.score.settings import ScoreSettings
+from lapwise.common.progress import progress
+from models.pilot.pilot import Command, Pilot, always_straight, as_pilot, steering_function, with_clock
+from sim.options import TRACKS, open_world
+from sim.replay.reliability import output_fault
+from sim.simulation import Simulation, drive_offline
+
+
+class TrackScorer:
+    """Every driver meets the same worlds."""
+
+    def __init__(self, settings: ScoreSettings) -> None:
+        self._settings = settings
+        tracks = settings.track or TRACKS
+        self._worlds = {track: open_world(track, settings.look, settings.seed, settings.reverse) for track in tracks}
+
+    def __call__(self, name: str, driver: Callable[..., Any]) -> Result:
+        settings, outputs = self._settings, list[float]()
+        drives = {
+            track: Simulation(world, settings.laps, settings.delay / 1000) for track, world in self._worlds.items()
+        }
+        with progress(name, sum(drive.goal_m for drive in drives.values())) as advance:
+            for drive in drives.values():
+                pilot = as_pilot(driver, settings.speed, insist=bool(settings.given("speed")))
+                drive_offline(drive, pilot if driver is always_straight else _watched(pilot, outputs), advance)
+        faults = [
+            f"The car stopped gaining ground on {track}, after {drive.progress_m:.0f} m. Check its throttle."
+            for track, drive in drives.items()
+            if drive.stalled
+        ]
+        faults += filter(None, [output_fault(outputs)])
+        tracks = {track: TrackResult(**figures_of([drive.score()])) for track, drive in drives.items()}
+        whole = figures_of([drive.score() for drive in drives.values()])
+        return Result(model=name, tracks=tracks, faults=faults, caveats=faults, **whole)
+
+
+def _watched(pilot: Pilot, outputs: list[float]) -> Callable[..., Command]:
+    """The same pilot, adding each steering to `outputs` as it was before being limited to the lock."""
+    if steer := steering_function(pilot):
+
+        def watched_steering(frame: Picture) -> float:
+            outputs.append(float(steer(frame)))
+            return outputs[-1]
+
+        pilot.steer = watched_steering
+        return pilot
+    ask = with_clock(pilot)
+
+    def watched_pilot(frame: Picture, speed_mph: float, time_s: float) -> Command:
+        command = Command(*ask(frame, speed_mph, time_s))
+        outputs.append(float(command.steering))
+        return command
+
+    return watched_pilot

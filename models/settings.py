@@ -1,0 +1,83 @@
+"""The settings that describe a model file, and the preprocessing that it needs. Importing this is quick."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lapwise.common.settings import Choice, File, Kept, Number, Option, Settings
+
+FRAME_ROWS = 160
+# OpenCV's conversion and the one channel kept, likeliest first. `swapped-` is the result of mistaking RGB for BGR.
+COLOURS: dict[str, tuple[str | None, int | None]] = {
+    "rgb": (None, None),
+    "bgr": ("RGB2BGR", None),
+    **{name.lower(): (f"RGB2{name}", None) for name in ("YUV", "HSV", "HLS")},
+    **{f"swapped-{name.lower()}": (f"BGR2{name}", None) for name in ("YUV", "HSV", "HLS")},
+    "ycrcb": ("RGB2YCrCb", None),
+    "lab": ("RGB2Lab", None),
+    "grey": ("RGB2GRAY", 0),
+    "swapped-grey": ("BGR2GRAY", 0),
+    "saturation": ("RGB2HSV", 1),
+    "hls-saturation": ("RGB2HLS", 2),
+}
+PREPROCESSING_STEPS = ("rows", "colour", "blur", "resize", "scale", "shift")
+
+
+class Rows(Option[str | tuple[int, int], tuple[int, int] | None]):
+    """A range of a frame's rows, given as a slice is written ("60:135", "60:-25") or as a pair."""
+
+    def convert(self, value: Any) -> tuple[int, int]:
+        text = ":".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+        if match := re.fullmatch(r"(\d{0,3}):(-?\d{1,3})?", text):
+            top, bottom = int(match[1] or 0), int(match[2] or FRAME_ROWS)
+            kept = range(FRAME_ROWS)[top:bottom]
+            if kept and bottom <= FRAME_ROWS:
+                return kept.start, kept.stop
+        raise ValueError(f"{text} is not a range of rows within 0:{FRAME_ROWS}, such as 60:135")
+
+
+class Colour(Choice[str | None]):
+    def convert(self, value: Any) -> object:
+        return super().convert(str(value).lower().replace("gray", "grey"))
+
+
+class KerasOutput(File[Kept]):
+    """The name of a model to write. One with no suffix gets `.h5`."""
+
+    def convert(self, value: Any) -> Path:
+        path = super().convert(value)
+        if not path.suffix and not path.is_dir():
+            path = path.with_suffix(".h5")
+        if path.suffix not in (".h5", ".keras") or path.name.endswith(".weights.h5"):
+            raise ValueError(f"Keras would not open {path} as a model. Give a name such as new.h5 or new.keras")
+        return path
+
+
+class PreprocessingSettings(Settings):
+    heading = "preprocessing outside the model, for one whose own drive.py changed each frame first"
+
+    match: File[Path | None] = File("find it by trying candidates on a recording, and remember it", metavar="LOG")
+    rows: Rows = Rows("keep these rows, such as 60:135, and resize to fit", metavar="TOP:BOTTOM")
+    colour: Colour = Colour(COLOURS, f"one of {', '.join(COLOURS)}", alias="--color", metavar="NAME")
+    blur: Choice[int | None] = Choice((0, 3, 5, 7, 9), "a Gaussian blur of this many pixels")
+    resize: Choice[str | None] = Choice(("bilinear", "area", "nearest"), "how to resize (default: bilinear)")
+    scale: Number[float | None] = Number(0.001, 65535.0, "divide the pixels by this, such as 255")
+    shift: Number[float | None] = Number(-255.0, 255.0, "then add this, such as -0.5")
+
+    def check(self) -> None:
+        if self.match:
+            self.refuse(PREPROCESSING_STEPS, "cannot go with --match, which finds all of the preprocessing")
+
+
+def as_driver(value: Any) -> str | Callable[..., Any]:
+    """A model's path, spelt as it was given. From Python, a loaded model, a steering function or a `Pilot` instead."""
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    if hasattr(value, "count_params"):
+        raise ValueError("save the Keras model, and give its file")
+    if isinstance(value, type) or not callable(value):
+        raise ValueError(f"give a model's file, a loaded model, a steering function or a Pilot, not {value!r:.60}")
+    driver: Callable[..., Any] = value
+    return driver
