@@ -7,7 +7,8 @@ import numpy as np
 
 from data.images import encode_jpeg
 from lapwise.common.cli import Arguments, command, new_parser
-from sim.options import LOOKS, open_world
+from sim.options import open_world
+from sim.world.catalogue import LOOKS
 
 TARGET_PER_S = 500
 FRAME_SPACING_M = 0.6  # 20 mph at 15 frames a second

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from data.images import Picture, decode_jpeg
+from data.signs.boxes import overlaps
 from data.signs.classes import END_OF_ALL_LIMITS, UNKNOWN
-from data.signs.gtsdb import Scene, overlaps, read_gtsdb, read_sign_free
+from data.signs.gtsdb import Scene, read_gtsdb, read_sign_free
 from data.signs.gtsrb import read_gtsrb
 from lapwise.common.cli import Arguments, command, new_parser
 from models.pilot.pilot import Pilot
@@ -88,7 +89,7 @@ def lap(track: str, look: str) -> tuple[int, int]:
         frame, speed_mph = decode_jpeg(simulation.frame()), simulation.telemetry().speed_mph
         confirmed = tracker.update(find(frame))
         limit.update(confirmed)
-        pilot.throttle.set_speed_mph = limit.cap(SET_SPEED_MPH)
+        pilot.throttle.set_speed_mph = min(SET_SPEED_MPH, limit.limit_mph or SET_SPEED_MPH)
         gaps_m = [world.track.gap_m(simulation.place.along_m, sign.along_m) for sign in world.signs]
         near = [sign for sign, gap_m in zip(world.signs, gaps_m, strict=True) if -5 < gap_m < IN_SIGHT_M]
         labels = {sign.label for sign in confirmed}

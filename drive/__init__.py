@@ -1,1 +1,1 @@
-"""The server that the simulator dials, and the commands that score, record and annotate driving."""
+"""The server that the simulator connects to, and the commands that score, record and annotate driving."""

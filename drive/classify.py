@@ -1,17 +1,18 @@
 """The five likeliest classes for pictures of traffic signs, or "unknown"."""
 
-import argparse
 import io
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from data.signs.classes import NAMES, UNKNOWN
-from lapwise.common.cli import Arguments, command, new_parser
+from lapwise.common.cli import Arguments, command, parse
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output, write_output
-from lapwise.common.streams import is_stream, summary_stream
+from lapwise.common.settings import File, Flag, PathLike, Settings, Several
+from lapwise.common.streams import summary_stream
 
 if TYPE_CHECKING:
     from data.images import Picture
@@ -20,6 +21,16 @@ TOP = 5
 MOST_CHARTED = 100
 CHART_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 THUMBNAIL_PX = 256
+EXAMPLES = "stop.jpg", "stop.jpg yield.png --json", "stop.jpg --chart top5.png --model signs/sign-classifier.h5"
+
+
+class ClassifySettings(Settings):
+    images: Several[PathLike, str] = Several(
+        "a picture of one sign, of any size and crop; or a folder of them", flag="IMAGE", nargs="+"
+    )
+    json: Flag = Flag("print a line of JSON for each image")
+    chart: File[Path | None] = File(f"also draw the result ({' '.join(CHART_SUFFIXES)})", *CHART_SUFFIXES)
+    model: File[Path | None] = File("a classifier of your own (default: the bundled one)")
 
 
 class Reading(NamedTuple):
@@ -48,33 +59,6 @@ def _pictures_at(given: str) -> list[str]:
     return list(map(str, picture_files(Path(given))))
 
 
-def parse(argv: Arguments) -> argparse.Namespace:
-    parser = new_parser(
-        "drive.classify",
-        __doc__,
-        "stop.jpg",
-        "stop.jpg yield.png --json",
-        "stop.jpg --chart top5.png --model signs/sign-classifier.h5",
-    )
-    parser.add_argument(
-        "images", nargs="+", metavar="IMAGE", help="a picture of one sign, of any size and crop; or a folder of them"
-    )
-    parser.add_argument("--json", action="store_true", help="print a line of JSON for each image")
-    parser.add_argument("--chart", type=Path, metavar="FILE", help=f"also draw the result ({' '.join(CHART_SUFFIXES)})")
-    parser.add_argument(
-        "--model", type=Path, metavar="FILE", help="a classifier of your own (default: the bundled one)"
-    )
-    args = parser.parse_intermixed_args(argv)
-    args.images = [image for given in args.images for image in _pictures_at(given)]
-    if args.chart:
-        if args.chart.suffix.lower() not in CHART_SUFFIXES and not is_stream(args.chart):
-            raise InputError(f"A chart's name ends in one of {', '.join(CHART_SUFFIXES)}. Rename {args.chart}.")
-        if len(args.images) > MOST_CHARTED:
-            raise InputError(f"A chart holds {MOST_CHARTED} images at most. Give fewer, or leave out --chart.")
-        prepare_output(args.chart, [*args.images, args.model])
-    return args
-
-
 def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> Path:
     from matplotlib.figure import Figure
 
@@ -95,33 +79,46 @@ def draw_chart(path: Path, rows: "list[tuple[Reading, Picture]]") -> Path:
     return write_output(path, content.getvalue())
 
 
-@command
-def main(argv: Arguments) -> int:
-    args = parse(argv)
+def classify(settings: ClassifySettings) -> Iterator[Reading | InputError]:
+    """Each image's answer, or its error, as soon as it is known. The chart is written after the last."""
     from data.images import read_picture
     from models.signs.classifier import answers
     from models.signs.finder import SignFinder
 
-    finder = SignFinder(classifier_path=args.model)
-    charted, failed = [], False
-    for image in args.images:
+    images = [image for given in settings.images for image in _pictures_at(given)]
+    if settings.chart:
+        if len(images) > MOST_CHARTED:
+            raise InputError(f"A chart holds {MOST_CHARTED} images at most. Give fewer, or leave out --chart.")
+        prepare_output(settings.chart, [*images, settings.model])
+    finder, charted = SignFinder(classifier_path=settings.model), []
+    for image in images:
         try:
             picture = read_picture(image)
-        except InputError as error:  # the other images still deserve their answers
-            say(f"error: {error}")
-            failed = True
+        except InputError as error:
+            yield error
             continue
         probabilities = finder.classify(picture)
         label = int(answers(probabilities))
         top = [(int(each), round(float(probabilities[each]), 6)) for each in (-probabilities).argsort()[:TOP]]
         reading = Reading(image, None if label == UNKNOWN else label, top)
-        print(reading.as_json() if args.json else reading.as_text(), file=summary_stream(args.chart))
-        if args.chart:
+        yield reading
+        if settings.chart:
             step = max(1, max(picture.shape) // THUMBNAIL_PX)
             charted.append((reading, picture[::step, ::step].copy()))
-    if charted:
-        say(f"Wrote {draw_chart(args.chart, charted)}")
-    return int(failed)
+    if settings.chart and charted:
+        say(f"Wrote {draw_chart(settings.chart, charted)}")
+
+
+@command
+def main(argv: Arguments) -> int:
+    settings, status = parse(ClassifySettings, argv, "drive.classify", __doc__, *EXAMPLES), 0
+    for answer in classify(settings):
+        if isinstance(answer, InputError):
+            say(f"error: {answer}")
+            status = 1
+        else:
+            print(answer.as_json() if settings.json else answer.as_text(), file=summary_stream(settings.chart))
+    return status
 
 
 if __name__ == "__main__":

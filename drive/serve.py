@@ -1,99 +1,144 @@
-"""Putting the `drive` command together. What the first reply does not need is imported after the port opens."""
+"""Serving a simulator with a pilot. What the first reply does not need is imported after the port opens."""
 
-import argparse
-import functools
-import os
-import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
-from drive.observers.frame_recorder import Recorder
-from drive.observers.live_view import Studio
-from drive.options import chosen_layers
+from drive.observers.frame_recorder import FrameRecorder
+from drive.observers.live_view import LiveView
+from drive.observers.speed_limits import SpeedLimits
+from drive.score.figures import Figures, figures_of
 from drive.server.server import Server
-from lapwise.common.cli import INTERRUPTED_STATUS
+from drive.settings import ServeSettings
+from lapwise.common.interrupts import ctrl_c_sets
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
-from lapwise.common.streams import summary_stream
-from models.options import open_steering
-from models.pilot.pilot import Pilot
-from models.steering.model import SteeringModel
-from sim.options import open_simulation
+from models.pilot.pilot import as_pilot
+from models.steering.model import name_of, network_of, open_steering
+from sim.score import Score
+from sim.unity.protocol import DEFAULT_PORT
 
 if TYPE_CHECKING:
-    from drive.observers.live_overlays import Lookout
-    from drive.observers.speed_limits import SpeedLimits
     from drive.overlays.perception import Perception
     from sim.simulation import Simulation
 
 SWITCH_INTERVAL_S = 0.0001  # the longest that another thread's Python can keep a reply waiting; 5 ms by default
 RECORDER_BACKLOG = 3000  # frames, about 60 MB
-SETTLE_S = 0.15
+FIRST_REPLY_S = 0.15  # left for a simulator that is already trying to connect, before the dashboard is imported
+LARGEST_VIDEO_SHOWN_BYTES = 30_000_000  # a notebook holds its own copy
+
+Ending = Literal["Finished", "Stalled", "Stopped"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DriveResult(Figures):
+    """Only the built-in simulator gives figures, and only it can finish or stall."""
+
+    ending: Ending
+    score: Score | None
+    videos: list[Path]
+    frames: Path | None
+    notices: list[str]  # what went wrong while the car drove on
+    failed: bool  # the car stalled, or a recording, an overlay or the server had to stop
+
+    def __str__(self) -> str:
+        return f"{self.ending}: {self.score}" if self.score else self.ending
+
+    def _repr_html_(self) -> str:
+        from lapwise.common.html_report import Report
+
+        report = Report("The drive")
+        report.bullets([str(self), *self.notices])
+        for video in self.videos:
+            if video.is_file() and video.stat().st_size <= LARGEST_VIDEO_SHOWN_BYTES:
+                report.video(video.read_bytes())
+            report.text(f"Recorded {video}")
+        return report.html()
+
+
+def serve(settings: ServeSettings) -> DriveResult:
+    """Returns at Ctrl-C or at the end of the built-in simulator's laps, with the car parked and every file finished."""
+    given, folder = settings.pilot, settings.folder or settings.frames
+    if settings.record:
+        prepare_output(
+            settings.record, [None if callable(given) else given, settings.lanes_model, *settings.signs_model]
+        )
+    # Models are opened before the first thread starts, while their libraries can still be kept quiet.
+    driver = given if callable(given) else open_steering(given, settings)
+    pilot = as_pilot(driver, settings.speed, insist=bool(settings.given("speed")))
+    overlays = _perception(driver, settings, settings.layers) if settings.layers else None
+    signs = _perception(driver, settings, {"signs"}) if settings.obey_signs else None
+    simulation = None
+    if settings.sim:
+        from sim.options import open_simulation
+
+        simulation = open_simulation(settings)
+    recorder = FrameRecorder(folder) if folder else None
+
+    usual_port = 0 if settings.sim else DEFAULT_PORT
+    server = Server(pilot, settings.host, usual_port if settings.port is None else settings.port)
+    limits = SpeedLimits(server, signs) if signs else None
+    view = LiveView(server, lambda: overlays or _perception(driver, settings, ()), settings.layers)
+    if settings.record:
+        view.record(settings.record, overlaid=bool(settings.layers))
+    frames = recorder and server.observe(recorder, f"The recording in {folder}", RECORDER_BACKLOG, recorder.close)
+
+    with _quick_thread_switches(), ctrl_c_sets(server.stopping), server:
+        name = Path(name_of(driver)).name if given else "the bundled pilot"
+        say(f"Serving {name} on {settings.host}:{server.port}. Dashboard: {server.address}")
+        time.sleep(0 if simulation else FIRST_REPLY_S)
+        from drive.dashboard.app import dashboard
+        from drive.observers.terminal import show_status
+
+        server.site = dashboard(server, view, name, limits)
+        if settings.open:
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
+        if simulation:
+            ending = _drive_simulation(simulation, server, settings.open)
+        else:
+            show_status(server, server.stopping.is_set)
+            ending = "Stopped"
+        server.close()  # here, where no further Ctrl-C can interrupt it
+
+    result = DriveResult(
+        ending=ending,
+        score=simulation.score() if simulation else None,
+        videos=[video.path for video in view.recorder.videos if video.is_whole],
+        frames=folder if frames and not frames.failed and server.last_step else None,
+        notices=server.notices,
+        failed=server.failed or ending == "Stalled",
+        **figures_of([simulation.score()] if simulation else []),
+    )
+    for path in filter(None, [result.frames, *result.videos]):
+        say(f"Recorded {path}")
+    return result
+
+
+def _perception(driver: Callable[..., Any], settings: ServeSettings, layers: Collection[str]) -> "Perception":
+    from drive.overlays.perception import Perception
+
+    return Perception(lambda: network_of(driver), settings, layers)
 
 
 @contextmanager
-def _ctrl_c_sets(stopping: threading.Event) -> Iterator[None]:
-    """However often it comes, so that the car is parked and every file finished. Other stop signals act as it does."""
-
-    def stop(*_: object) -> None:
-        if not stopping.is_set():  # `set` takes a lock, and one handler can interrupt another
-            stopping.set()
-
-    earlier = signal.signal(signal.SIGINT, stop)
+def _quick_thread_switches() -> Iterator[None]:
+    earlier_s = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, earlier)
+        sys.setswitchinterval(earlier_s)
 
 
-def _discard_unwritable_output() -> None:
-    """What could not be written to a closed terminal would be tried again at exit, and change the exit status."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        try:
-            stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _perception(args: argparse.Namespace, steering: SteeringModel, layers: Collection[str]) -> "Perception":
-    from drive.overlays.perception import Perception
-
-    return Perception.from_options(args, lambda: steering, layers)
-
-
-def _studio(args: argparse.Namespace, server: Server, perception: Callable[[], "Perception"]) -> Studio:
-    @functools.cache
-    def lookout() -> "Lookout":
-        from drive.observers.live_overlays import Lookout
-
-        return Lookout(server, perception())
-
-    layers = chosen_layers(args)
-    studio = Studio(server, lookout, layers)
-    if args.record:
-        studio.record(args.record, painted=bool(layers))
-    return studio
-
-
-def _speed_limits(server: Server, perception: "Perception", speed_mph: float) -> "SpeedLimits":
-    from drive.observers.speed_limits import SpeedLimits
-    from models.sign_tracking import LOWEST_LIMIT_MPH
-
-    if speed_mph <= LOWEST_LIMIT_MPH:
-        say(
-            f"{speed_mph:g} mph is below every limit (the lowest is {LOWEST_LIMIT_MPH:.1f} mph), "
-            "so no sign will slow the car. Try --speed 28."
-        )
-    return SpeedLimits(server, perception)
-
-
-def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool) -> tuple[str, bool]:
-    """The result in words, and whether the drive was cut short."""
+def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool) -> Ending:
     from drive.observers.terminal import show_status
     from sim.unity.remote_drive import drive_laps
 
@@ -107,59 +152,10 @@ def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool)
     with ThreadPoolExecutor(1) as pool:
         laps = pool.submit(drive_laps, simulation, server.local_host, server.port, real_time, server.stopping, advance)
         try:
-            while not (server.last_step or laps.done()):  # nobody need be told what to click
+            while not (server.last_step or laps.done()):  # until then the status would say to start Unity
                 time.sleep(0.01)
             show_status(server, laps.done)
         finally:
             server.stopping.set()
-    ending = "Stalled" if simulation.stalled else "Finished" if simulation.finished else "Stopped"
-    return f"{ending}: {laps.result()}", not simulation.finished
-
-
-def run(args: argparse.Namespace) -> int:
-    if args.record:
-        prepare_output(args.record, [args.model, args.lanes_model, *args.signs_model])
-    # Models are opened before the first thread starts, while their libraries can still be kept quiet.
-    steering, layers = open_steering(args.model, args), chosen_layers(args)
-    overlays = _perception(args, steering, layers) if layers else None
-    signs = _perception(args, steering, {"signs"}) if args.obey_signs else None
-    simulation = open_simulation(args) if args.sim else None
-
-    server = Server(Pilot(steering, args.speed), args.host, args.port)
-    limits = _speed_limits(server, signs, args.speed) if signs else None
-    studio = _studio(args, server, lambda: overlays or _perception(args, steering, ()))
-    frames = None
-    if args.folder:
-        recorder = Recorder(args.folder)
-        frames = server.observe(recorder, f"The recording in {args.folder}", RECORDER_BACKLOG, recorder.close)
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
-
-    result, cut_short = "", False
-    with _ctrl_c_sets(server.stopping), server:
-        name = args.model.name if args.model else "the bundled pilot"
-        say(f"Serving {name} on {args.host}:{server.port}. Dashboard: {server.address}")
-        time.sleep(0 if simulation else SETTLE_S)  # a simulator that is already dialling is answered first
-        from drive.dashboard.app import dashboard
-        from drive.observers.terminal import show_status
-
-        server.site = dashboard(server, studio, name, limits)
-        if args.open:
-            import webbrowser
-
-            threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
-        if simulation:
-            result, cut_short = _drive_simulation(simulation, server, args.open)
-        else:
-            show_status(server, server.stopping.is_set)
-        server.close()  # here, where no further Ctrl-C can interrupt it
-    if result:
-        with suppress(OSError):
-            print(result, file=summary_stream(args.record))
-    if frames and not frames.failed and server.last_step:
-        say(f"Recorded {args.folder}")
-    for path in studio.finished_films:
-        say(f"Recorded {path}")
-    _discard_unwritable_output()
-    if server.failed or (simulation and simulation.stalled):
-        return 1
-    return INTERRUPTED_STATUS if cut_short else 0
+    laps.result()  # raises what the thread raised
+    return "Stalled" if simulation.stalled else "Finished" if simulation.finished else "Stopped"

@@ -14,7 +14,7 @@ COMMANDS = {
     "train-signs": ("train.signs.__main__", "train the sign models"),
     "data": ("data.__main__", "what is in a recording, and what is wrong with it"),
     "models": ("models.__main__", "what is in a model file; upgrade an old one"),
-    "sim": ("sim.__main__", "the built-in simulator: dial a server, or record a log"),
+    "sim": ("sim.__main__", "the built-in simulator: connect to a server, or record a log"),
 }
 
 

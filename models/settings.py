@@ -81,3 +81,8 @@ def as_driver(value: Any) -> str | Callable[..., Any]:
         raise ValueError(f"give a model's file, a loaded model, a steering function or a Pilot, not {value!r:.60}")
     driver: Callable[..., Any] = value
     return driver
+
+
+class ModelSettings(PreprocessingSettings):
+    model: File[Path] = File("a .h5, .keras, model.json or .tflite file", flag="MODEL")
+    upgrade: KerasOutput[Path | None] = KerasOutput("write a .h5 or .keras that stock Keras 3 opens", metavar="NEW.h5")

@@ -1,19 +1,23 @@
 """Signs over time: confirming them across frames, and the speed limit that they set."""
 
-import math
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from data.car import METRES_PER_SECOND_PER_MPH
 from data.signs.classes import END_OF_80, END_OF_ALL_LIMITS, LIMITS_KMH
-from models.signs.finder import Sign
+
+if TYPE_CHECKING:  # the finder imports OpenCV
+    from models.signs.finder import Sign
 
 CONFIRMING_FRAMES = 3
 HELD_FRAMES = 6  # a sign outlasts this many misses: 0.4 s at 15 frames a second, 0.1 s at 60
-VOTE_DECAY = 0.9  # a frame: a sign is nearer, and clearer, in later ones
-LEAD_TO_RENAME = 1.5
+VOTE_DECAY = 0.9  # each frame, since later sightings are nearer and clearer
+LEAD_TO_RENAME = 1.5  # a class needs this many times the votes of any other to name the sign
 REACH = 1.5  # how far from where it was expected a sign may turn up, in its own widths
 RENAMED_REACH = 0.6  # the same under another name, which keeps two signs on one post apart
 SIGNS_LISTED = 4
@@ -43,8 +47,8 @@ class _Track:
         return float(error / (REACH if sign.label in self.votes else RENAMED_REACH))
 
     def see(self, sign: Sign) -> None:
-        surprise = (sign.box - self.box).reshape(2, 2).mean(axis=0)
-        self.shift += 0.6 * surprise / max(1, self.missed)
+        error_px = (sign.box - self.box).reshape(2, 2).mean(axis=0)
+        self.shift += 0.6 * error_px / max(1, self.missed)
         self.box, self.missed = np.array(sign.box, float), 0
         self.sightings[sign.label] += 1
         self.votes = {label: vote * VOTE_DECAY for label, vote in self.votes.items()}
@@ -57,6 +61,13 @@ class _Track:
         elif self.confirmed:
             self.confirmed = self.confirmed._replace(box=sign.box)
 
+    def is_in_view(self, picture_shape: Sequence[int] | None) -> bool:
+        if not (self.missed and self.confirmed and picture_shape):
+            return True
+        left, top, right, bottom = self.confirmed.box
+        to_nearest_edge = min(left, top, picture_shape[1] - right, picture_shape[0] - bottom)
+        return to_nearest_edge > (right - left) / 2
+
 
 class SignTracker:
     """Give it every frame's signs, in order."""
@@ -64,8 +75,11 @@ class SignTracker:
     def __init__(self) -> None:
         self._tracks: list[_Track] = []
 
-    def update(self, signs: Sequence[Sign]) -> list[Sign]:
-        """The confirmed signs, oldest first. One that is missed for a moment stays where it was last seen."""
+    def update(self, signs: Sequence[Sign], picture_shape: Sequence[int] | None = None) -> list[Sign]:
+        """The confirmed signs, oldest first. One that is missed for a moment stays where it was last seen.
+
+        Given the picture's rows and columns, one that is missed near an edge is taken to have gone past instead.
+        """
         for track in self._tracks:
             track.advance()
         unclaimed = dict(enumerate(signs))
@@ -77,7 +91,7 @@ class SignTracker:
             self._tracks.append(_Track(sign))
             self._tracks[-1].see(sign)
         self._tracks = [track for track in self._tracks if track.missed <= HELD_FRAMES]
-        return [track.confirmed for track in self._tracks if track.confirmed]
+        return [track.confirmed for track in self._tracks if track.confirmed and track.is_in_view(picture_shape)]
 
 
 class RecentSigns:
@@ -110,6 +124,3 @@ class SpeedLimit:
             self.limit_kmh = min(limits_kmh)
         elif labels & {END_OF_80, END_OF_ALL_LIMITS}:
             self.limit_kmh = None
-
-    def cap(self, speed_mph: float) -> float:
-        return min(speed_mph, self.limit_mph or math.inf)

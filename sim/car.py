@@ -1,4 +1,4 @@
-"""Unity's car: a bicycle with its engine, its fierce brake, and a brake pedal that turns into reverse."""
+"""Unity's car: a bicycle with its engine, its very strong brake, and a brake pedal that turns into reverse."""
 
 import math
 from dataclasses import dataclass, field
@@ -20,7 +20,6 @@ class Car:
     pose: Pose = field(default_factory=Pose)
     speed_mph: float = 0.0  # negative in reverse
     brake: float = 0.0  # as last set, which is not always as last asked
-    odometer_m: float = 0.0
 
     def step(self, command: Command, seconds: float, grade: float = 0.0) -> None:
         """Hold `command` for `seconds`. `grade` is the road's rise over its run, positive uphill."""
@@ -30,7 +29,6 @@ class Car:
             self._accelerate(throttle, seconds / steps, grade)
             distance_m = self.speed_mph * METRES_PER_SECOND_PER_MPH * seconds / steps
             self.pose = self.pose.driven(distance_m, command.steering)
-            self.odometer_m += abs(distance_m)
 
     def _accelerate(self, throttle: float, seconds: float, grade: float) -> None:
         push_m_s2 = ENGINE_M_S2 * max(throttle, 0.0)

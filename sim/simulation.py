@@ -87,7 +87,7 @@ class Simulation:
         return gained_m
 
     def put_back(self, right_m: float = 0.0) -> None:
-        """Stand the car along the lane, at the speed that it had."""
+        """Place the car `right_m` from the lane's middle, pointing along the lane, at the speed that it had."""
         self.car.pose = self.world.track.pose_at(self.place.along_m, right_m)
         self.place = self.place._replace(right_m=right_m)
 

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 PACKAGES = PROJECT["tool"]["importlinter"]["root_packages"]
 DECLARED = {each.name: each.specifier for each in map(Requirement, PROJECT["project"]["dependencies"])}
-OPTIONAL = {"jax"}  # imported only by those who chose it as Keras's backend
+OPTIONAL = {"jax", "IPython"}  # imported only where it is Keras's backend, and only inside a notebook
 
 
 def imported_names(path):

@@ -10,7 +10,8 @@ from pathlib import Path
 from data.camera import HEIGHT, WIDTH
 from data.downloads import LfsPointer
 from data.log.parse import Fault
-from data.log.recording import read_frame, time_in_name
+from data.log.recording import read_frame
+from data.unity_text import time_in_name
 from lapwise.common.errors import InputError, explain
 
 MISSING = "the image was not found"

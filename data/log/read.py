@@ -13,8 +13,9 @@ from data.log import parse as log_text
 from data.log.find_images import MISSING, NOT_PULLED, UNREADABLE, FrameFinder
 from data.log.find_logs import HOW_TO_RECORD, MAX_LOG_BYTES, find_logs, runs_in
 from data.log.parse import Fault, Row, parse_log
-from data.log.recording import Problem, Recording, time_in_name
+from data.log.recording import Problem, Recording
 from data.table import read_text
+from data.unity_text import time_in_name
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 

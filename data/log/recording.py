@@ -1,9 +1,6 @@
 """A recording as every command sees it, whatever form its log was saved in."""
 
-import math
-import re
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,20 +10,6 @@ from data.arrays import Floats
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture, read_picture
 from lapwise.common.errors import InputError
-
-# An altered copy, such as `center_..._flipped.jpg`, is not the view at that moment, so it does not match.
-TIMED_NAME = re.compile(
-    r"(?:center_|left_|right_)?(\d{4})_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d{3})\.\w+", re.IGNORECASE
-)
-
-
-def time_in_name(name: str) -> float:
-    """Seconds since 1970 in a frame's file name, read as UTC; NaN if it carries no time."""
-    match = TIMED_NAME.fullmatch(name)
-    try:
-        return datetime.fromisoformat("%s%s%sT%s%s%s.%sZ" % match.groups()).timestamp() if match else math.nan  # noqa: UP031
-    except ValueError:
-        return math.nan
 
 
 def read_frame(path: str) -> Picture:

@@ -1,6 +1,5 @@
-"""The work of `drive.annotate`: each picture is seen, then handed to every output that was asked for."""
+"""The work of `drive.annotate`: the networks run on each picture, and what they find goes to every output."""
 
-import argparse
 import json
 import os
 import re
@@ -9,12 +8,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from data.images import PICTURE_SUFFIXES
+from drive.annotate.settings import AnnotateSettings
 from drive.media.mp4 import finished_video
-from drive.media.pictures import MASK_MARK, PAINTED_MARK, refuse_others_pictures, write_picture
-from drive.media.sources import Footage, Shot, open_footage
-from drive.overlays.draw import paint
+from drive.media.pictures import MASK_MARK, OVERLAY_MARK, refuse_others_pictures, write_picture
+from drive.media.screen_capture import screen_source
+from drive.media.sources import Source, SourceFrame, open_source
+from drive.overlays.draw import draw_overlays
 from drive.overlays.perception import Perception, Seen
-from lapwise.common.cli import INTERRUPTED_STATUS
 from lapwise.common.errors import InputError
 from lapwise.common.file_kinds import Kind
 from lapwise.common.interrupts import deferred_ctrl_c
@@ -24,23 +24,23 @@ from lapwise.common.safe_write import atomic, prepare_folder, prepare_output, re
 from lapwise.common.streams import is_standard_output, is_stream, open_stream
 from models.files.locate import model_files
 from models.lanes.finder import FIGURES, Lane
-from models.options import open_steering
+from models.steering.model import open_steering
 
-Output = Callable[[Shot, Seen], None]
+Output = Callable[[SourceFrame, Seen], None]
 Written = list[Path]  # each output adds the name that it really got, once it is finished
 
 
-def _file_name(shot_name: str | int, suffix: str | None = None) -> str:
-    name = Path(shot_name if isinstance(shot_name, str) else f"{shot_name:06d}.jpg")
+def _file_name(frame_name: str | int, suffix: str | None = None) -> str:
+    name = Path(frame_name if isinstance(frame_name, str) else f"{frame_name:06d}.jpg")
     return name.stem + (suffix or name.suffix)
 
 
 @contextmanager
 def _masks(folder: Path, written: Written) -> Iterator[Output]:
-    def write(shot: Shot, seen: Seen) -> None:
+    def write(frame: SourceFrame, seen: Seen) -> None:
         if seen.lanes:
-            rows, columns = shot.picture.shape[:2]
-            write_picture(folder / _file_name(shot.name, ".png"), seen.lanes.mask((columns, rows)), MASK_MARK)
+            rows, columns = frame.picture.shape[:2]
+            write_picture(folder / _file_name(frame.name, ".png"), seen.lanes.mask((columns, rows)), MASK_MARK)
 
     yield write
     written.append(folder)
@@ -58,8 +58,8 @@ def _figures(path: Path, written: Written) -> Iterator[Output]:
     with ExitStack() as stack:
         file = stack.enter_context(open_stream(path) if is_stream(path) else stack.enter_context(output).open("wb"))
 
-        def write(shot: Shot, seen: Seen) -> None:
-            figures = {"frame": shot.name, **(_lane_figures(seen.lanes) if seen.lanes else {})}
+        def write(frame: SourceFrame, seen: Seen) -> None:
+            figures = {"frame": frame.name, **(_lane_figures(seen.lanes) if seen.lanes else {})}
             if seen.signs is not None:
                 figures["signs"] = [sign.as_json() for sign in seen.signs]
             file.write(f"{json.dumps(figures)}\n".encode())
@@ -69,9 +69,9 @@ def _figures(path: Path, written: Written) -> Iterator[Output]:
     written.append(output.path)
 
 
-def _kind_of_out(out: Path, footage: Footage) -> Kind | None:
+def _kind_of_out(out: Path, source: Source) -> Kind | None:
     """What `--out` is to hold; None for a folder of pictures."""
-    suffix, is_one_picture = out.suffix.lower(), footage.count == 1
+    suffix, is_one_picture = out.suffix.lower(), source.count == 1
     if suffix == ".mp4":
         return Kind.VIDEO
     if is_stream(out):
@@ -84,97 +84,95 @@ def _kind_of_out(out: Path, footage: Footage) -> Kind | None:
 
 
 @contextmanager
-def _pictures(out: Path, footage: Footage, written: Written) -> Iterator[Output]:
-    kind = _kind_of_out(out, footage)
+def _pictures(out: Path, source: Source, written: Written) -> Iterator[Output]:
+    kind = _kind_of_out(out, source)
     if kind is Kind.VIDEO:
         video = atomic(out)
-        with finished_video(video, skip_gaps=not footage.is_video) as write:
-            yield lambda shot, seen: write(paint(shot.picture, seen), shot.time_s)
+        with finished_video(video, skip_gaps=not source.is_video) as write:
+            yield lambda frame, seen: write(draw_overlays(frame.picture, seen), frame.time_s)
         written.append(video.path)
     elif kind is Kind.PICTURE:
-        yield lambda shot, seen: written.append(write_picture(out, paint(shot.picture, seen), PAINTED_MARK))
+        yield lambda frame, seen: written.append(write_picture(out, draw_overlays(frame.picture, seen), OVERLAY_MARK))
     else:
 
-        def write_in_folder(shot: Shot, seen: Seen) -> None:
-            write_picture(out / _file_name(shot.name), paint(shot.picture, seen), PAINTED_MARK)
+        def write_in_folder(frame: SourceFrame, seen: Seen) -> None:
+            write_picture(out / _file_name(frame.name), draw_overlays(frame.picture, seen), OVERLAY_MARK)
 
         yield write_in_folder
         written.append(out)
 
 
-def _default_out(source: Path, footage: Footage) -> Path:
-    source = Path(os.path.abspath(source))  # noqa: PTH100 - a link keeps its own name
-    suffix = "" if source.is_dir() else ".mp4" if footage.is_video else source.suffix
-    return Path(f"{source.stem.replace('.', '-')}-annotated{suffix}")
+def _default_out(path: Path, source: Source) -> Path:
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own name
+    suffix = "" if path.is_dir() else ".mp4" if source.is_video else path.suffix
+    return Path(f"{path.stem.replace('.', '-')}-annotated{suffix}")
 
 
-def _prepare_pictures_folder(folder: Path, footage: Footage, mark: str, suffix: str | None = None) -> None:
-    if footage.is_video:
+def _prepare_pictures_folder(folder: Path, source: Source, mark: str, suffix: str | None = None) -> None:
+    if source.is_video:
         names = [file.name for file in folder.glob(f"*{suffix or '.jpg'}") if re.fullmatch(r"\d{6,}", file.stem)]
     else:
-        names = [_file_name(file.name, suffix) for file in footage.files]
-        for name, source in zip(names, footage.files, strict=True):
-            refuse_inputs(folder / name, [source])
+        names = [_file_name(file.name, suffix) for file in source.files]
+        for name, file in zip(names, source.files, strict=True):
+            refuse_inputs(folder / name, [file])
     refuse_others_pictures((folder / name for name in names), mark)
     prepare_folder(folder)
 
 
-def _prepare_outputs(args: argparse.Namespace, footage: Footage) -> None:
+def _prepare_outputs(settings: AnnotateSettings, out: Path | None, source: Source) -> None:
     """Refuse now any output that would displace something, or that cannot be written."""
-    models = [file for model in (args.model, args.lanes_model, *args.signs_model) for file in model_files(model)]
-    inputs = [args.input, *footage.files, *models, args.match]
-    named = [path for path in (args.out, args.json, args.masks) if path]
+    models = settings.model, settings.lanes_model, *settings.signs_model
+    inputs = [settings.input, *source.files, *(file for model in models for file in model_files(model)), settings.match]
+    named = [path for path in (out, settings.json, settings.masks) if path]
     places = [os.path.realpath(path) for path in named if not is_stream(path) or is_standard_output(path)]
     if len(set(places)) < len(places):
         raise InputError("Two outputs have the same name. Give --out, --json and --masks one each.")
     for path in named:
         refuse_inputs(path, inputs)
-    kind = _kind_of_out(args.out, footage) if args.out else None
-    if args.json:
-        prepare_output(args.json, kind=Kind.JSON)
-    if args.masks:
-        _prepare_pictures_folder(args.masks, footage, MASK_MARK, ".png")
-    if kind:
-        prepare_output(args.out, kind=kind)
-    elif args.out:
-        _prepare_pictures_folder(args.out, footage, PAINTED_MARK)
+    kind = _kind_of_out(out, source) if out else None
+    if settings.json:
+        prepare_output(settings.json, kind=Kind.JSON)
+    if settings.masks:
+        _prepare_pictures_folder(settings.masks, source, MASK_MARK, ".png")
+    if out and kind:
+        prepare_output(out, kind=kind)
+    elif out:
+        _prepare_pictures_folder(out, source, OVERLAY_MARK)
 
 
-def annotate(args: argparse.Namespace, layers: frozenset[str]) -> int:
-    """Returns the exit status. Ctrl-C keeps what is done, and is the usual way to stop watching the screen."""
-    if args.input:
-        footage = open_footage(args.input)
-        args.out = args.out or (None if args.json or args.masks else _default_out(args.input, footage))
-    else:
-        from drive.media.screen_capture import live_page, screen_footage
-
-        footage = screen_footage(args.screen)
-    _prepare_outputs(args, footage)
-    perception = Perception.from_options(args, lambda: open_steering(args.model, args), layers)
+def annotate(settings: AnnotateSettings) -> list[Path]:
+    """Returns what was written. Ctrl-C keeps what is done, and is the usual way to stop watching the screen."""
+    out, layers = settings.out, settings.layers
+    source = open_source(settings.input) if settings.input else screen_source(settings.screen or ())
+    if settings.input and not (out or settings.json or settings.masks):
+        out = _default_out(settings.input, source)
+    _prepare_outputs(settings, out, source)
+    perception = Perception(lambda: open_steering(settings.model, settings), settings, layers)
     outputs: list[Output] = []
     written: Written = []
     with deferred_ctrl_c() as stop, ExitStack() as stack:
-        if not args.input:
+        if not settings.input:
+            from drive.dashboard.preview import live_page
+
             show = stack.enter_context(live_page())
-            outputs.append(lambda shot, seen: show(paint(shot.picture, seen)))
-        outputs += [stack.enter_context(_pictures(args.out, footage, written))] if args.out else []
-        outputs += [stack.enter_context(_figures(args.json, written))] if args.json else []
-        outputs += [stack.enter_context(_masks(args.masks, written))] if args.masks else []
+            outputs.append(lambda frame, seen: show(draw_overlays(frame.picture, seen)))
+        outputs += [stack.enter_context(_pictures(out, source, written))] if out else []
+        outputs += [stack.enter_context(_figures(settings.json, written))] if settings.json else []
+        outputs += [stack.enter_context(_masks(settings.masks, written))] if settings.masks else []
         laneless = done = 0
-        with progress("Annotating", footage.count) as advance:
-            for shot in footage.shots:
-                seen = perception.see(shot.picture, layers, shot.follows)
+        with progress("Annotating", source.count) as advance:
+            for frame in source.frames:
+                seen = perception.see(frame.picture, layers, frame.follows)
                 for output in outputs:
-                    output(shot, seen)
-                laneless, done = laneless + bool(seen.lanes and not seen.lanes.found), done + 1
+                    output(frame, seen)
+                if seen.lanes and not seen.lanes.found:
+                    laneless += 1
+                done += 1
                 advance(1)
                 if stop.is_set():
                     break
     if laneless:
         say(f"No lane was in view in {laneless} of {done} frames.")
-    if stop.is_set() and args.input:
-        say(footage.stopped_after(done, written))
-        return INTERRUPTED_STATUS
-    for path in written:
-        say(f"Wrote {path}")
-    return 0
+    if stop.is_set() and settings.input:
+        source.stop_after(done, written)
+    return written

@@ -5,20 +5,17 @@ import json
 import socket
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from flask import Flask, Response, abort, render_template, request
 
 from data.car import TOP_SPEED_MPH
-from drive.observers import terminal as status
-from drive.observers.live_view import Studio
-from drive.options import LAYERS
+from drive.observers import terminal
+from drive.observers.live_view import LiveView
+from drive.observers.speed_limits import SpeedLimits
 from drive.server import transport
 from drive.server.server import Server
+from drive.settings import LAYERS
 from lapwise.common.errors import InputError
-
-if TYPE_CHECKING:
-    from drive.observers.speed_limits import SpeedLimits
 
 POLL_S = 0.0125
 POLLS_PER_STATUS = 8
@@ -28,38 +25,38 @@ MAX_VIEWERS = 16
 POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'"
 
 
-def _status(server: Server, studio: Studio, model_name: str, limits: "SpeedLimits | None") -> str:
+def _status(server: Server, view: LiveView, model_name: str, limits: SpeedLimits | None) -> str:
     state, step, controls = server.state, server.last_step, server.controls
-    per_second, reply_ms = status.pace(server)
+    per_second, reply_ms = terminal.pace(server)
     sample = None
     if state == "driving" and step:
         sample = {
             "steering": step.command.steering,
             "speed_mph": step.speed_mph,
             "target_mph": step.set_speed_mph,
-            "offset_m": studio.offset_m,
+            "offset_m": view.offset_m,
             "reply_ms": reply_ms,
         }
     return json.dumps(
         {
             "state": state,
-            "help": "" if state == "driving" else status.detail(server),
+            "help": "" if state == "driving" else terminal.detail(server),
             "model": model_name,
             "per_second": per_second,
             "sample": sample,
             "speed": controls.set_speed_mph,
             "limit_mph": controls.limit_mph,
             "stopped": controls.stopped,
-            "recording": studio.recording,
-            "film": studio.film_name,
-            "signs_read": limits.signs_read.names if limits else studio.signs_read,
+            "recording": view.recorder.recording,
+            "video": view.recorder.latest_name,
+            "signs_read": (limits or view).signs_read.names,
             "notices": server.notices,
-            **{layer: layer in studio.layers for layer in LAYERS},
+            **{layer: layer in view.layers for layer in LAYERS},
         }
     )
 
 
-def dashboard(server: Server, studio: Studio, model_name: str, limits: "SpeedLimits | None" = None) -> Flask:
+def dashboard(server: Server, view: LiveView, model_name: str, limits: SpeedLimits | None = None) -> Flask:
     app = Flask(__name__, template_folder="static")
     app.config["MAX_CONTENT_LENGTH"] = 1000
 
@@ -70,11 +67,11 @@ def dashboard(server: Server, studio: Studio, model_name: str, limits: "SpeedLim
 
     @app.get("/")
     def page() -> str:
-        return render_template("index.html", token=server.guard.token)
+        return render_template("index.html", token=server.access.token)
 
     @app.get("/events")
     def events() -> Response:
-        if studio.viewers >= MAX_VIEWERS:
+        if view.viewers >= MAX_VIEWERS:
             abort(503)
         connection = transport.connection_of(request.environ)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)
@@ -83,12 +80,12 @@ def dashboard(server: Server, studio: Studio, model_name: str, limits: "SpeedLim
         def stream() -> Iterator[bytes]:
             shown, offered_s = b"", time.monotonic()
             try:
-                with studio.watched():
+                with view.watched():
                     for poll in itertools.count():
                         offered_s = time.monotonic()
                         if poll % POLLS_PER_STATUS == 0:
-                            yield f"event: status\ndata: {_status(server, studio, model_name, limits)}\n\n".encode()
-                        if studio.picture_base64 is not shown and (shown := studio.picture_base64):
+                            yield f"event: status\ndata: {_status(server, view, model_name, limits)}\n\n".encode()
+                        if view.picture_base64 is not shown and (shown := view.picture_base64):
                             yield b"event: picture\ndata: " + shown + b"\n\n"
                         transport.sleep(POLL_S)
             finally:
@@ -109,13 +106,13 @@ def dashboard(server: Server, studio: Studio, model_name: str, limits: "SpeedLim
                 server.controls.stopped = stopped
             case "recording", True:
                 try:
-                    studio.record()
+                    view.record()
                 except InputError as error:
                     server.report(f"The recording cannot start: {error}")
             case "recording", False:
-                studio.stop_recording()
+                view.recorder.stop()
             case layer, bool(shown) if layer in LAYERS:
-                studio.switch(layer, shown)
+                view.switch(layer, shown)
             case _:
                 abort(400)
         return "", 204

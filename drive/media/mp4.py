@@ -25,7 +25,7 @@ FRAGMENTED = {"movflags": "empty_moov+default_base_moof", "frag_duration": "5000
 ENCODING = {"preset": "ultrafast", "tune": "zerolatency", "crf": "21", "g": "60"}
 
 
-class _GuardedFile:
+class _DelayedErrorFile:
     """Holds back a failure to write until FFmpeg has returned, since PyAV crashes if one is raised beneath it."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -61,7 +61,7 @@ class VideoWriter:
     def __init__(self, path: Path, *, skip_gaps: bool = True, live: bool = True) -> None:
         self._opened = ExitStack()
         # FFmpeg is given a file, since it would read a name with a colon as a protocol.
-        self._file = _GuardedFile(self._opened.enter_context(open_new(path)))
+        self._file = _DelayedErrorFile(self._opened.enter_context(open_new(path)))
         self._container = av.open(self._file, "w", format="mp4", options=FRAGMENTED if live else {})
         self._stream = self._container.add_stream("libx264", 30, ENCODING)
         self._codec = self._stream.codec_context

@@ -11,7 +11,7 @@ from data.images import Picture
 from lapwise.common.errors import InputError
 from lapwise.common.safe_write import write_output
 
-PAINTED_MARK, MASK_MARK = "Lapwise overlays", "Lapwise lane mask"
+OVERLAY_MARK, MASK_MARK = "Lapwise overlays", "Lapwise lane mask"
 
 
 def write_picture(path: Path, pixels: Picture, mark: str) -> Path:

@@ -5,41 +5,43 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import av
 import numpy as np
 
 from data.downloads import refuse_packed, refuse_placeholder
 from data.images import MAX_PIXELS, PICTURE_SUFFIXES, Picture, count_frames, read_animation, read_picture
-from data.log.recording import time_in_name
+from data.unity_text import time_in_name
 from drive.media.mp4 import LONGEST_GAP_S, USUAL_STEP_S
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
 
-# What lies beside pictures as a matter of course, and is not worth naming as left out.
-BYSTANDERS = frozenset({".csv", ".json", ".jsonl", ".txt", ".md", ".html", ".xml", ".db", ".ini"})
+# Files that usually lie beside pictures, and so are not reported as left out.
+COMPANION_SUFFIXES = frozenset({".csv", ".json", ".jsonl", ".txt", ".md", ".html", ".xml", ".db", ".ini"})
 NEVER_ANIMATED = frozenset({".jpg", ".jpeg"})
 NAMES_SHOWN = 5
 
 
-class Shot(NamedTuple):
+class SourceFrame(NamedTuple):
     name: str | int  # the file's name, or the index in a video
     picture: Picture
     time_s: float
-    follows: bool | None  # whether it is the moment after the shot before it; None outside a sequence
+    follows: bool | None  # whether it is the moment after the frame before it; None outside a sequence
 
 
 @dataclass(frozen=True)
-class Footage:
-    shots: Iterator[Shot]
+class Source:
+    frames: Iterator[SourceFrame]
     count: int | None
     is_video: bool = False
     files: list[Path] = field(default_factory=list)  # that it is read from
 
-    def stopped_after(self, done: int, outputs: list[Path]) -> str:
+    def stop_after(self, done: int, outputs: list[Path]) -> NoReturn:
+        """Say how much was kept, and pass on the Ctrl-C that was held back while the outputs were finished."""
         share = f"{done:,} of {self.count:,}" if self.count else f"{done:,}"
-        return f"Stopped after {share} frames. They are kept in {' and '.join(map(str, outputs))}."
+        say(f"Stopped after {share} frames. They are kept in {' and '.join(map(str, outputs))}.")
+        raise KeyboardInterrupt
 
 
 def _listed(files: list[Path]) -> str:
@@ -50,7 +52,7 @@ def picture_files(folder: Path) -> list[Path]:
     """In natural order, which for frames named by time is the order of time. Other files are named as left out."""
     shown = sorted(file for file in folder.iterdir() if file.name[0] != ".")
     files = [file for file in shown if file.suffix.lower() in PICTURE_SUFFIXES]
-    expected = PICTURE_SUFFIXES | BYSTANDERS
+    expected = PICTURE_SUFFIXES | COMPANION_SUFFIXES
     if others := [file for file in shown if file.suffix.lower() not in expected and file.is_file()]:
         say(f"Left out {len(others):,} in {folder} that are not named as pictures that can be read: {_listed(others)}")
     if not files:
@@ -59,10 +61,10 @@ def picture_files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
 
 
-def stills(files: list[Path], per_second: float | None = None) -> Footage:
+def picture_sequence(files: list[Path], per_second: float | None = None) -> Source:
     """Times come from the names where they can, unless `per_second` is given. Unreadable files are left out."""
 
-    def shots() -> Iterator[Shot]:
+    def frames() -> Iterator[SourceFrame]:
         last_s, errors, animations = math.nan, [], []
         for index, file in enumerate(files):
             try:
@@ -75,7 +77,8 @@ def stills(files: list[Path], per_second: float | None = None) -> Footage:
             named_s = time_in_name(file.name)
             counted_s = index / per_second if per_second else index * USUAL_STEP_S
             time_s = counted_s if per_second or math.isnan(named_s) else named_s
-            yield Shot(file.name, picture, time_s, 0 < named_s - last_s <= LONGEST_GAP_S / 2 or None)
+            in_sequence = 0 < named_s - last_s <= LONGEST_GAP_S / 2
+            yield SourceFrame(file.name, picture, time_s, True if in_sequence else None)
             last_s = named_s
         if len(errors) == len(files):
             raise errors[0]
@@ -84,23 +87,23 @@ def stills(files: list[Path], per_second: float | None = None) -> Footage:
         if animations:
             say(f"Left out all but the first frame of {_listed(animations)}. Give an animation by itself.")
 
-    return Footage(shots(), len(files), files=files)
+    return Source(frames(), len(files), files=files)
 
 
 def _is_animated(file: Path) -> bool:
     return file.suffix.lower() not in NEVER_ANIMATED and count_frames(file) > 1
 
 
-def animation(path: Path) -> Footage:
+def animation(path: Path) -> Source:
     """A GIF, or another picture file with many frames."""
 
-    def shots() -> Iterator[Shot]:
+    def frames() -> Iterator[SourceFrame]:
         time_s = 0.0
         for index, (picture, shown_s) in enumerate(read_animation(path)):
-            yield Shot(index, picture, time_s, index > 0)
+            yield SourceFrame(index, picture, time_s, index > 0)
             time_s += shown_s or USUAL_STEP_S
 
-    return Footage(shots(), count_frames(path), is_video=True, files=[path])
+    return Source(frames(), count_frames(path), is_video=True, files=[path])
 
 
 def _as_shown(frame: av.VideoFrame, pixel_shape: float) -> Picture:
@@ -112,7 +115,7 @@ def _as_shown(frame: av.VideoFrame, pixel_shape: float) -> Picture:
     return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)), np.uint8)
 
 
-def video(path: Path) -> Footage:
+def video(path: Path) -> Source:
     file = path.open("rb")
     try:
         # With no protocols allowed, a playlist cannot make FFmpeg open other files or hosts.
@@ -127,13 +130,13 @@ def video(path: Path) -> Footage:
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     pixel_shape = float(stream.sample_aspect_ratio or 1)
 
-    def shots() -> Iterator[Shot]:
+    def frames() -> Iterator[SourceFrame]:
         index, reason = -1, "it has no frames"
         with file, container:
             try:
                 for index, frame in enumerate(container.decode(stream)):
                     time_s = index * USUAL_STEP_S if frame.time is None else frame.time
-                    yield Shot(index, _as_shown(frame, pixel_shape), time_s, index > 0)
+                    yield SourceFrame(index, _as_shown(frame, pixel_shape), time_s, index > 0)
             except av.FFmpegError as error:
                 reason = explain(error)
                 if index >= 0:
@@ -141,14 +144,14 @@ def video(path: Path) -> Footage:
         if index < 0:
             raise InputError(f"{path} cannot be read ({reason}).")
 
-    return Footage(shots(), stream.frames or None, is_video=True, files=[path])
+    return Source(frames(), stream.frames or None, is_video=True, files=[path])
 
 
-def open_footage(path: Path) -> Footage:
+def open_source(path: Path) -> Source:
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}.")
     if path.is_dir():
-        return stills(picture_files(path))
+        return picture_sequence(picture_files(path))
     if path.suffix.lower() not in PICTURE_SUFFIXES:
         return video(path)
-    return animation(path) if _is_animated(path) else stills([path])
+    return animation(path) if _is_animated(path) else picture_sequence([path])

@@ -8,7 +8,7 @@ MOST_PICTURES_PER_S = 40
 FOLLOW_ANOTHER_AFTER_S = 0.5
 
 
-class OneCar:
+class FollowedCar:
     def __init__(self) -> None:
         self._connection = 0
         self._followed_s = self._due_s = 0.0

@@ -5,11 +5,10 @@ import json
 import math
 import os
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TextIO
 
-from data.log.recording import time_in_name
+from data.unity_text import time_in_name, time_stamp
 from drive.server.session import Step
 from drive.server.telemetry import read_number
 from lapwise.common.csv_escape import as_text
@@ -20,12 +19,6 @@ TELEMETRY = ("steering_angle", "throttle", "speed")
 COLUMNS = ("image", "connection", *TELEMETRY, "steering_command", "throttle_command", "reply_ms", "problem", "other")
 MAX_EXTRA_COLUMNS = 64
 GAP_BETWEEN_RUNS_S = 2.0
-EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def stamp(milliseconds: int) -> str:
-    """The starter kit's `YYYY_MM_DD_HH_MM_SS_mmm`."""
-    return f"{EPOCH + timedelta(milliseconds=milliseconds):%Y_%m_%d_%H_%M_%S_%f}"[:-3]
 
 
 def _cell(step: Step, name: str) -> object:
@@ -36,7 +29,7 @@ def _cell(step: Step, name: str) -> object:
     return as_text(value if isinstance(value, str) else json.dumps(value))
 
 
-class Recorder:
+class FrameRecorder:
     """Adds a run to a folder, leaving what is there alone. Every row reaches the system as it is written."""
 
     def __init__(self, folder: Path) -> None:
@@ -54,7 +47,7 @@ class Recorder:
         """Claim the first free name from that millisecond on."""
         milliseconds = max(round((time_s + self._shift_s) * 1e3), self._last_ms + 1)
         while True:
-            path = self._folder / pattern.format(stamp(milliseconds))
+            path = self._folder / pattern.format(time_stamp(milliseconds))
             with suppress(FileExistsError):
                 path.touch(exist_ok=False)
                 return path

@@ -1,25 +1,35 @@
-"""Obeying speed limits. Signs are read on a thread of their own, so nothing that is drawn or filmed affects it."""
+"""Obeying speed limits. Signs are read on a thread of their own, so nothing that is drawn or recorded affects it."""
 
-from drive.observers.followed_car import OneCar
-from drive.overlays.perception import Perception
+from typing import TYPE_CHECKING
+
+from drive.observers.followed_car import FollowedCar
 from drive.server.observer import Observer
 from drive.server.server import Server
 from drive.server.session import Step
 from lapwise.common.errors import explain
-from models.sign_tracking import RecentSigns, SpeedLimit
+from lapwise.common.messages import say
+from models.sign_tracking import LOWEST_LIMIT_MPH, RecentSigns, SpeedLimit
+
+if TYPE_CHECKING:
+    from drive.overlays.perception import Perception
 
 
 class SpeedLimits:
     """Sets the server's limit from what one car sees. `perception` must not be shared."""
 
-    def __init__(self, server: Server, perception: Perception) -> None:
+    def __init__(self, server: Server, perception: "Perception") -> None:
         self.signs_read = RecentSigns()
         self._server, self._perception = server, perception
-        self._car, self._limit = OneCar(), SpeedLimit()
+        self._car, self._limit = FollowedCar(), SpeedLimit()
         self._connection = 0
         self._missed_a_frame = False
         self._reader = Observer("Reading speed limits", self._read, server.report)
         server.attach(self)
+        if (speed_mph := server.controls.set_speed_mph) <= LOWEST_LIMIT_MPH:
+            say(
+                f"{speed_mph:g} mph is below every limit (the lowest is {LOWEST_LIMIT_MPH:.1f} mph), "
+                "so no sign will slow the car. Try --speed 28."
+            )
 
     @property
     def failed(self) -> bool:

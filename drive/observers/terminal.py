@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from rich.console import Console
-from rich.live import Live
 from rich.text import Text
 
 from drive.server.server import Server
 from drive.server.session import describe_unknown_event
 from lapwise.common.messages import say
+from lapwise.common.progress import live_line
 
 REFRESH_S = 0.2
 ADVICE = {
@@ -24,7 +23,7 @@ COLOURS = {"waiting": "yellow", "connected": "yellow", "driving": "green", "manu
 
 
 def pace(server: Server) -> tuple[float, float]:
-    """Frames a second, and the median reply time in milliseconds, of late."""
+    """Frames a second, and the median reply time in milliseconds, over the recent replies."""
     recent = server.recent.copy()
     if not recent:
         return 0.0, 0.0
@@ -45,17 +44,17 @@ def detail(server: Server) -> str:
 
 
 def show_status(server: Server, until: Callable[[], bool]) -> None:
-    """One live line on a terminal. In a log, a line for each change of state and each ten seconds of driving.
+    """One live line on a terminal or in a notebook.
 
+    A log gets a line for each change of state and each ten seconds of driving.
     It returns early if the terminal has closed.
     """
-    console = Console(stderr=True)
     shown, shown_s = "", 0.0
-    with suppress(OSError), Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+    with suppress(OSError), live_line(transient=True) as show:
         while not until():
             state = server.state
-            if console.is_terminal:
-                live.update(Text.assemble((f"{state:<10}", f"bold {COLOURS[state]}"), detail(server)), refresh=True)
+            if show:
+                show(Text.assemble((f"{state:<10}", f"bold {COLOURS[state]}"), detail(server)))
             elif state != shown or (state == "driving" and time.monotonic() - shown_s > 10):
                 shown, shown_s = state, time.monotonic()
                 say(f"{state}: {detail(server)}")

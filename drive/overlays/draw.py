@@ -1,4 +1,4 @@
-"""The one drawing of overlays, for the dashboard, videos and annotated pictures."""
+"""Drawing the overlays, for the dashboard, videos and annotated pictures."""
 
 import math
 from typing import NamedTuple
@@ -29,10 +29,10 @@ class Instruments(NamedTuple):
     speed_mph: float
     throttle: float | None = None
     set_speed_mph: float | None = None
-    title: str = ""  # in the throttle's place
+    title: str = ""  # shown instead of the throttle
 
 
-def _glowing(picture: Picture, attention: Output) -> Picture:
+def _with_attention(picture: Picture, attention: Output) -> Picture:
     glow = cv2.transform(np.sqrt(attention), GLOW).astype(np.uint8)
     return np.asarray(cv2.addWeighted(picture, 0.85, cv2.resize(glow, picture.shape[1::-1]), 1.0, 0), np.uint8)
 
@@ -58,7 +58,8 @@ def _sign(canvas: Canvas, sign: Sign, enlargement: int) -> None:
 
 def _path(canvas: Canvas, steering: float) -> None:
     """Where the wheels will run if the steering is held."""
-    poses = [pose for metres in PATH_M if abs((pose := Pose().driven(metres, steering)).heading_rad) < 1.2]
+    poses = [Pose().driven(metres, steering) for metres in PATH_M]
+    poses = [pose for pose in poses if abs(pose.heading_rad) < 1.2]  # beyond that the path has left the picture
     for side_m in (-HALF_TRACK_M, HALF_TRACK_M):
         ground_m = [Pose().sees(*pose.moved(side_m, 0.0)[:2]) for pose in poses]
         canvas.line((Camera().project(ground_m) + 0.5) * (canvas.width / WIDTH, canvas.height / HEIGHT), BLUE, 3)
@@ -94,12 +95,12 @@ def _instruments(canvas: Canvas, shown: Instruments) -> None:
         canvas.line([(left, row), (left + length * min(abs(shown.throttle), 1.0), row)], colour, 6)
 
 
-def paint(picture: Picture, seen: Seen, instruments: Instruments | None = None) -> Picture:
+def draw_overlays(picture: Picture, seen: Seen, instruments: Instruments | None = None) -> Picture:
     """A new picture, enlarged by a whole number if it is small."""
     rows, columns = picture.shape[:2]
     enlargement = max(1, DESIGN_WIDTH // max(rows, columns))
     if seen.attention is not None:
-        picture = _glowing(picture, seen.attention)
+        picture = _with_attention(picture, seen.attention)
     pixels = np.asarray(cv2.resize(picture, (columns * enlargement, rows * enlargement)), np.uint8)
     canvas = Canvas(pixels, columns * enlargement / DESIGN_WIDTH)
     if seen.lanes is not None:

@@ -1,11 +1,11 @@
 """Running the lane, sign and attention networks for the overlays."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from data.images import Picture, as_frame
+from drive.settings import OverlaySettings
 from models.lanes.finder import Lane, LaneFinder, LaneSmoother
 from models.runtime import Output
 from models.sign_tracking import SignTracker
@@ -23,56 +23,37 @@ class Seen:
     attention: Output | None = None
 
 
-def _still_in_view(tracked: list[Sign], found: list[Sign], picture: Picture) -> list[Sign]:
-    """The tracker holds a sign through a few misses, but one that was missed by the picture's edge has gone past."""
-
-    def well_inside(left: int, top: int, right: int, bottom: int) -> bool:
-        return bool(min(left, top, picture.shape[1] - right, picture.shape[0] - bottom) > (right - left) / 2)
-
-    return [sign for sign in tracked if sign.box in {each.box for each in found} or well_inside(*sign.box)]
-
-
 class Perception:
-    """Networks are opened when first needed. Use it from one thread at a time."""
+    """Use it from one thread at a time.
+
+    The networks of `layers` are opened now, so that a bad one is refused before anything starts. Any other is opened
+    when it is first needed.
+    """
 
     def __init__(
-        self,
-        steering: Callable[[], SteeringModel],
-        lanes_model: Path | None = None,
-        signs_models: Sequence[Path] = (),
+        self, steering: Callable[[], SteeringModel], settings: OverlaySettings, layers: Collection[str] = ()
     ) -> None:
         self._openers: dict[str, Callable[[], Callable[[Picture], Any]]] = {
-            "lanes": lambda: LaneFinder(lanes_model),
-            "signs": lambda: SignFinder.from_files(signs_models),
+            "lanes": lambda: LaneFinder(settings.lanes_model),
+            "signs": lambda: SignFinder.from_files(settings.signs_model),
             "attention": lambda: Attention(steering()),
         }
-        self._finders: dict[str, Callable[[Picture], Any]] = {}
-        self._smoothers: dict[str, LaneSmoother | SignTracker] = {}
-
-    @classmethod
-    def from_options(cls, args: Any, steering: Callable[[], SteeringModel], layers: Collection[str]) -> Self:
-        """With `layers` open already, so that a bad model is refused before anything starts."""
-        perception = cls(steering, args.lanes_model, args.signs_model)
-        for layer in layers:
-            perception._finder(layer)
-        return perception
-
-    def _finder(self, layer: str) -> Callable[[Picture], Any]:
-        if layer not in self._finders:
-            self._finders[layer] = self._openers[layer]()
-        return self._finders[layer]
+        self._finders = {layer: self._openers[layer]() for layer in layers}
+        self._smoothers: dict[str, Any] = {}
 
     def find(self, layer: str, picture: Picture, follows: bool | None) -> Any:
         """`follows` is False where a sequence starts, and None for a picture that stands alone."""
+        if layer not in self._finders:
+            self._finders[layer] = self._openers[layer]()
         if layer == "attention":
-            return self._finder(layer)(as_frame(picture))
-        found = self._finder(layer)(picture)
+            return self._finders[layer](as_frame(picture))
+        found = self._finders[layer](picture)
         if follows is None:
             return found
         if not follows or layer not in self._smoothers:
             self._smoothers[layer] = LaneSmoother() if layer == "lanes" else SignTracker()
-        steadied: Any = self._smoothers[layer].update(found)
-        return _still_in_view(steadied, found, picture) if layer == "signs" else steadied
+        smoother = self._smoothers[layer]
+        return smoother.update(found) if layer == "lanes" else smoother.update(found, picture.shape)
 
     def see(self, picture: Picture, layers: Collection[str], follows: bool | None) -> Seen:
         return Seen(**{layer: self.find(layer, picture, follows) for layer in layers})

@@ -20,10 +20,10 @@ def _font(size: int) -> Any:
 
 
 @functools.lru_cache(maxsize=2048)
-def _ink(text: str, size: int) -> NDArray[np.float32]:
+def _coverage(text: str, size: int) -> NDArray[np.float32]:
     """How much of each pixel a line of text covers. Letters are cached, since figures change every frame."""
     if len(text) > 1:
-        return np.hstack([_ink(letter, size) for letter in text])
+        return np.hstack([_coverage(letter, size) for letter in text])
     image = Image.new("L", (max(1, round(_font(size).getlength(text))), round(size * 1.25)))
     ImageDraw.Draw(image).text((0, 0), text, 255, _font(size))
     return np.asarray(np.asarray(image) / 255, np.float32)
@@ -56,19 +56,19 @@ class Canvas:
         cv2.polylines(self.pixels, [_fixed_point(points)], closed, colour, width, cv2.LINE_AA, SUBPIXEL_BITS)
 
     def text_size(self, text: str, size: float) -> tuple[int, int]:
-        height, width = _ink(text, max(8, round(size * self.unit))).shape
+        height, width = _coverage(text, max(8, round(size * self.unit))).shape
         return width, height
 
     def text(self, text: str, left: float, top: float, size: float, colour: Colour) -> None:
-        ink = _ink(text, max(8, round(size * self.unit)))
-        area = self.pixels[max(0, round(top)) :, max(0, round(left)) :][: ink.shape[0], : ink.shape[1]]
+        coverage = _coverage(text, max(8, round(size * self.unit)))
+        area = self.pixels[max(0, round(top)) :, max(0, round(left)) :][: coverage.shape[0], : coverage.shape[1]]
         if area.size:
-            ink = ink[: area.shape[0], : area.shape[1]]
-            solid = np.tile(np.array(colour, np.uint8), (*ink.shape, 1))
-            area[:] = cv2.blendLinear(solid, area, ink, 1 - ink)
+            coverage = coverage[: area.shape[0], : area.shape[1]]
+            solid = np.tile(np.array(colour, np.uint8), (*coverage.shape, 1))
+            area[:] = cv2.blendLinear(solid, area, coverage, 1 - coverage)
 
     def label(self, text: str, left: float, top: float, size: float, colour: Colour) -> None:
-        """Text on a dark plate, moved if need be to stay in the picture."""
+        """Text on a dark background, moved if need be to stay in the picture."""
         width, height = self.text_size(text, size)
         margin = 0.3 * height
         left = max(0.0, min(left, self.width - width - 2 * margin))

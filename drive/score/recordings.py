@@ -9,7 +9,8 @@ from typing import Any
 from data.camera import PITCH_RAD
 from data.images import Picture
 from data.log.recording import Recording
-from drive.score.result import Result, TrackResult, figures_of, log_caveats
+from drive.score.figures import figures_of
+from drive.score.result import Result, TrackResult, log_caveats
 from drive.score.settings import ScoreSettings
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
@@ -35,16 +36,16 @@ class ReplayVideo:
     def watcher(self, name: str, driver: Callable[..., Any]) -> Watch:
         """A function that adds each frame of this driver's replay."""
         from drive.media.mp4 import finished_video
-        from drive.overlays.draw import Instruments, paint
+        from drive.overlays.draw import Instruments, draw_overlays
         from drive.overlays.perception import Perception
 
         layers = self._settings.layers
-        perception = Perception.from_options(self._settings, lambda: network_of(driver), layers)
+        perception = Perception(lambda: network_of(driver), self._settings, layers)
 
         def add_frame(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
             self._write = self._write or self._open_file.enter_context(finished_video(self._output))
             seen = perception.see(frame, layers, follows=True)
-            self._write(paint(frame, seen, Instruments(steering, speed_mph, title=name)), time_s)
+            self._write(draw_overlays(frame, seen, Instruments(steering, speed_mph, title=name)), time_s)
 
         return add_frame
 

@@ -2,37 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from drive.score.figures import Figures
 from lapwise.common.tables import text_table
 from sim.replay.reliability import Verdict
 from sim.replay.report import Driver, add_replays
-from sim.score import Score, total
 
 if TYPE_CHECKING:
     from lapwise.common.html_report import Report
 
 HEADINGS = ("model", "km", "departures", "mean offset", "max offset", "steering change", "autonomy", "departed on")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Figures:
-    """`Score.as_json`, as attributes. They are None where no figure can be trusted."""
-
-    km: float | None = None
-    departures: int | None = None
-    mean_offset_m: float | None = None
-    max_offset_m: float | None = None
-    steering_change: float | None = None
-    autonomy_percent: float | None = None
-
-    def as_json(self) -> dict[str, object]:
-        return {figure.name: getattr(self, figure.name) for figure in fields(Figures)}
-
-
-def figures_of(scores: Sequence[Score]) -> dict[str, Any]:
-    """Keywords for `Figures`: the total of some drives, or nothing if there were none."""
-    return total(scores).as_json() if scores else {}
 
 
 @dataclass(frozen=True, kw_only=True)

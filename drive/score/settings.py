@@ -9,7 +9,7 @@ from data.car import TOP_SPEED_MPH
 from drive.settings import OverlaySettings
 from lapwise.common.settings import File, Files, Number, PathLike, Several
 from models.settings import PreprocessingSettings, as_driver
-from sim.options import TRACK_HELP, WorldSettings
+from sim.settings import TRACK_HELP, WorldSettings
 
 
 class Drivers(Several[PathLike | Callable[..., Any], str | Callable[..., Any]]):

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from data.images import Picture
-from drive.score.result import Result, TrackResult, figures_of
+from drive.score.figures import figures_of
+from drive.score.result import Result, TrackResult
 from drive.score.settings import ScoreSettings
 from lapwise.common.progress import progress
 from models.pilot.pilot import Command, Pilot, always_straight, as_pilot, steering_function, with_clock
-from sim.options import TRACKS, open_world
-from sim.replay.reliability import output_fault
+from sim.options import open_world
+from sim.replay.reliability import WatchedSteering, output_fault
 from sim.simulation import Simulation, drive_offline
+from sim.world.catalogue import TRACKS
 
 
 class TrackScorer:
@@ -44,12 +46,8 @@ class TrackScorer:
 def _watched(pilot: Pilot, outputs: list[float]) -> Callable[..., Command]:
     """The same pilot, adding each steering to `outputs` as it was before being limited to the lock."""
     if steer := steering_function(pilot):
-
-        def watched_steering(frame: Picture) -> float:
-            outputs.append(float(steer(frame)))
-            return outputs[-1]
-
-        pilot.steer = watched_steering
+        pilot.steer = watched = WatchedSteering(steer)
+        watched.outputs = outputs
         return pilot
     ask = with_clock(pilot)
 

@@ -20,7 +20,7 @@ def is_loopback(host: str) -> bool:
     return address is not None and address.is_loopback
 
 
-class Guard:
+class Access:
     """Checks Origin and Host on every request, and a token on the dashboard's when others can reach it."""
 
     def __init__(self, *, private: bool) -> None:
@@ -49,10 +49,10 @@ class Guard:
         return None if hmac.compare_digest(given.encode(), self.token.encode()) else "Use the printed address."
 
     def __call__(self, site: WSGIApplication) -> WSGIApplication:
-        def guarded(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        def checked(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
             if (refusal := self.refusal(environ)) is None:
                 return site(environ, start_response)
             start_response("403 Forbidden", [("Content-Type", "text/plain"), ("Connection", "close")])
             return [refusal.encode()]
 
-        return guarded
+        return checked

@@ -7,7 +7,7 @@ LONGEST_NUDGE_GAP_S = 8.0
 
 
 class Pacing:
-    """Unity sends one frame for each reply, so a lost reply stops the loop until a nudge starts it again.
+    """Unity sends one frame for each reply, so a lost reply stops the loop until an extra one, a nudge, restarts it.
 
     It also sends two frames unprompted, and one for each nudge that proves needless. A surplus frame makes
     every later one older when it is answered. So while one may be on its way, a frame is held for a moment:

@@ -1,4 +1,4 @@
-"""The server that the simulator dials. A frame goes socket, session, pilot, reply, and only then to observers."""
+"""The server that the simulator connects to. A frame goes socket, session, pilot, reply, and only then to observers."""
 
 import atexit
 import errno
@@ -14,7 +14,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from data.car import DEFAULT_SPEED_MPH
 from drive.server import transport
-from drive.server.access import Guard, is_loopback
+from drive.server.access import Access, is_loopback
 from drive.server.observer import Observer
 from drive.server.session import Controls, Send, Session, State, Step
 from drive.server.windows_console import before_console_closes
@@ -29,8 +29,8 @@ STUCK_AFTER_S = 2.0  # well inside the five seconds that Windows allows after it
 STATES_BY_INTEREST: tuple[State, ...] = ("driving", "manual", "connected", "stalled")
 
 
-class Follower(Protocol):
-    """`put` runs on the server's thread straight after a reply, so it may only hand the step on."""
+class Attachment(Protocol):
+    """What is given every step. `put` runs on the server's thread, so it may only hand the step to another thread."""
 
     @property
     def failed(self) -> bool: ...
@@ -73,14 +73,14 @@ class Server:
         throttle = throttle_of(pilot)
         self.controls = Controls(throttle.set_speed_mph if throttle else DEFAULT_SPEED_MPH)
         self.stopping = threading.Event()  # any thread may set it, to park every car and stop serving
-        self.guard = Guard(private=not is_loopback(host))
+        self.access = Access(private=not is_loopback(host))
         self.site: WSGIApplication = _no_site
         self.notices: list[str] = []
         self.recent: deque[tuple[float, float]] = deque(maxlen=200)  # when a reply left, and its milliseconds
         self.last_step: Step | None = None
         self._pilot, self._reply_fields = pilot, reply_fields
         self._sessions: tuple[Session, ...] = ()  # replaced whole, since other threads read it
-        self._observers: tuple[Follower, ...] = ()
+        self._observers: tuple[Attachment, ...] = ()
         self._numbers = itertools.count(1)
         self._earlier_nudges = 0
         self._broken = False
@@ -100,8 +100,8 @@ class Server:
         self.attach(observer)
         return observer
 
-    def attach(self, follower: Follower) -> None:
-        self._observers += (follower,)
+    def attach(self, attachment: Attachment) -> None:
+        self._observers += (attachment,)
 
     def report(self, notice: str) -> None:
         """Tell the user, once."""
@@ -131,9 +131,9 @@ class Server:
 
     @property
     def address(self) -> str:
-        """The dashboard's."""
+        """The dashboard's address."""
         host = f"[{self.local_host}]" if ":" in self.local_host else self.local_host
-        return f"http://{host}:{self.port}/{self.guard.query}"
+        return f"http://{host}:{self.port}/{self.access.query}"
 
     def catch_up(self) -> None:
         """Wait until every observer has seen the frames so far."""
@@ -141,7 +141,7 @@ class Server:
             observer.catch_up()
 
     def wait(self) -> None:
-        """Until Ctrl-C."""
+        """Return at Ctrl-C, or when the server stops."""
         with suppress(KeyboardInterrupt):
             while not self.stopping.is_set():
                 time.sleep(0.2)
@@ -180,7 +180,7 @@ class Server:
         try:
             transport.serve(
                 self._listener,
-                guard=self.guard,
+                access=self.access,
                 site=lambda environ, start_response: self.site(environ, start_response),
                 connect=self._connect,
                 disconnect=self._disconnect,

@@ -1,4 +1,4 @@
-"""One simulator's conversation: telemetry in, one reply out. It touches no socket."""
+"""One simulator's connection: telemetry in, one reply out. It touches no socket."""
 
 import math
 import time
@@ -8,12 +8,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from data.images import Picture
-from drive.server import telemetry as dialect
 from drive.server.pacing import Pacing
+from drive.server.telemetry import (
+    RESEARCH_REPLY,
+    RESEARCH_TELEMETRY,
+    read_frame,
+    read_jpeg,
+    read_number,
+    write_command,
+    write_field,
+)
 from lapwise.common.errors import explain
 from models.pilot.pilot import Command, Pilot, throttle_of, with_clock, within_limits
 from models.pilot.speed_limiter import SpeedLimiter
-from sim.unity.client import CLOCK_FIELD
+from sim.unity.protocol import CLOCK_FIELD
 
 State = Literal["waiting", "connected", "driving", "manual", "stalled"]
 Send = Callable[[str, Mapping[str, str]], None]
@@ -39,7 +47,7 @@ class Step:
     def frame(self) -> Picture | None:
         """Decoded afresh, so that a backlog of steps stays small. None if it cannot be."""
         with suppress(ValueError):
-            return dialect.read_frame(self.jpeg)
+            return read_frame(self.jpeg)
         return None
 
 
@@ -53,7 +61,7 @@ class Controls:
 
     @property
     def allowed_mph(self) -> float:
-        """This binds every pilot, whereas one that chooses its own throttle may ignore the set speed."""
+        """No pilot may go faster than this. The set speed is weaker: a pilot with its own throttle may ignore it."""
         limit_mph = self.limit_mph
         if self.stopped:
             return 0.0
@@ -120,7 +128,7 @@ class Session:
                 self._coast()
 
     def park(self) -> None:
-        """The last word. It is not a brake, which would become reverse at 5 mph."""
+        """Send a last command, with no throttle. It is not a brake, which would become reverse at 5 mph."""
         if not self._parked:
             self._parked = True
             self._coast()
@@ -129,9 +137,9 @@ class Session:
         self._steer(Command(self._steering, 0.0))
 
     def _steer(self, command: Command) -> None:
-        research_fields = {} if self._research_build is False else dialect.RESEARCH_REPLY
+        research_fields = {} if self._research_build is False else RESEARCH_REPLY
         self._steering = command.steering
-        self._send("steer", research_fields | self._users_fields | dialect.write_command(command))
+        self._send("steer", research_fields | self._users_fields | write_command(command))
 
     def _answer(self, telemetry: object, received_s: float) -> None:
         if not telemetry:  # the user is holding W or S
@@ -143,7 +151,7 @@ class Session:
             return
         self.state = "driving"
         fields = dict(telemetry) if isinstance(telemetry, dict) else {}
-        if not dialect.RESEARCH_TELEMETRY.isdisjoint(fields):
+        if not RESEARCH_TELEMETRY.isdisjoint(fields):
             self._research_build = True
         step = self._decide(fields, _UTC_AT_COUNTER_ZERO_S + received_s)
         if self._parked:  # while a slow pilot was deciding
@@ -160,12 +168,12 @@ class Session:
         jpeg, speed_mph, target_mph = b"", None, self._controls.target_mph
         command = Command(self._steering, 0.0)
         with _noted(problems):
-            speed_mph = self._speed_mph = dialect.read_number(fields, "speed")
+            speed_mph = self._speed_mph = read_number(fields, "speed")
             if CLOCK_FIELD in fields:
-                time_s = self._simulated(dialect.read_number(fields, CLOCK_FIELD), time_s)
+                time_s = self._simulated(read_number(fields, CLOCK_FIELD), time_s)
         with _noted(problems):
-            jpeg = dialect.read_jpeg(fields)
-            frame = dialect.read_frame(jpeg)
+            jpeg = read_jpeg(fields)
+            frame = read_frame(jpeg)
             if not problems:
                 command = self._command_from_pilot(frame, time_s, target_mph)
         fields.pop("image", None)
@@ -176,7 +184,7 @@ class Session:
         if self._reply_fields and not problems:
             with _noted(problems):
                 added = self._reply_fields(step)
-                self._users_fields = {str(name): dialect.write_field(name, value) for name, value in added.items()}
+                self._users_fields = {str(name): write_field(name, value) for name, value in added.items()}
             if problems:
                 step = replace(step, command=Command(self._steering, min(command.throttle, 0.0)))
         return replace(step, problem=problems[-1]) if problems else step

@@ -1,12 +1,12 @@
 """Numbers and pictures as the simulator writes and reads them, in any of its locales."""
 
 import binascii
-import math
 from collections.abc import Mapping
 from numbers import Real
 
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture, decode_jpeg
+from data.unity_text import parse_number
 from models.pilot.pilot import Command
 
 MAX_FRAME_PIXELS = 4096 * 2048
@@ -17,21 +17,14 @@ RESEARCH_TELEMETRY = frozenset({"lapNumber", "currentWayPoint", "crash", "tot_ob
 RESEARCH_REPLY = {"confidence": "1", "max_laps": "1000000", "loss": "0", "brake": "0", "uncertainty": "0"}
 _RESEARCH_INTEGERS = ("confidence", "max_laps")
 
-_PLAIN = str.maketrans(",/٫−", "...-", " \u00a0\u200e\u200f\u061c")  # separators, the true minus, direction marks
-
 
 def read_number(telemetry: Mapping[str, object], name: str) -> float:
-    """Reads `-12.5`, `-12,5`, `12.5-`, `- 12,5` and `12/5-` alike. Telemetry has no thousands."""
     if name not in telemetry:
         raise ValueError(f"it has no {name}")
-    text = str(telemetry[name]).translate(_PLAIN)
     try:
-        number = float("-" + text[:-1] if text.endswith("-") else text)
+        return parse_number(str(telemetry[name]))
     except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(f"its {name} is not a number")
-    return number
+        raise ValueError(f"its {name} is not a number") from None
 
 
 def write_number(number: float) -> str:

@@ -1,6 +1,6 @@
 """Everything that knows eventlet or python-socketio, private hooks included.
 
-The hooks, each pinned in tests/drive/test_transport.py:
+The hooks, each pinned in tests/drive/server/test_transport.py:
 - engineio's `_async["websocket"]` driver is replaced, so that `_UnitySocket` reads the connection;
 - eventlet's websocket and its `eventlet.input` give up their raw socket;
 - that websocket's `websocket_closed` is set, so that it sends no close frame after ours.
@@ -51,7 +51,7 @@ def connection_of(environ: WSGIEnvironment) -> socket.socket:
     return connection
 
 
-class Conversation(Protocol):
+class SessionLike(Protocol):
     def receive(self, telemetry: object, now_s: float) -> None: ...
     def receive_unknown(self, event: str) -> None: ...
     def tick(self, now_s: float) -> None: ...
@@ -173,7 +173,7 @@ def _socketio_server(report: Callable[[str], None], open_sockets: set[_UnitySock
 
     def driver(handler: Callable[[Any], Any], engine: Any) -> WSGIApplication:
         def upgrade(environ: WSGIEnvironment, start_response: Any) -> Any:
-            def converse(library_socket: Any) -> None:
+            def handle(library_socket: Any) -> None:
                 connection = environ["lapwise.socket"] = _UnitySocket(library_socket, environ, report)
                 open_sockets.add(connection)
                 try:
@@ -183,7 +183,7 @@ def _socketio_server(report: Callable[[str], None], open_sockets: set[_UnitySock
                     del environ["lapwise.socket"]
 
             environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)  # the reader knows no compression
-            return WebSocketWSGI(converse, engine)(environ, start_response)
+            return WebSocketWSGI(handle, engine)(environ, start_response)
 
         return upgrade
 
@@ -194,9 +194,9 @@ def _socketio_server(report: Callable[[str], None], open_sockets: set[_UnitySock
 def serve(
     listener: socket.socket,
     *,
-    guard: Callable[[WSGIApplication], WSGIApplication],
+    access: Callable[[WSGIApplication], WSGIApplication],
     site: WSGIApplication,
-    connect: Callable[[Send, bool], Conversation],
+    connect: Callable[[Send, bool], SessionLike],
     disconnect: Callable[[Any], None],
     report: Callable[[str], None],
     running: Callable[[], bool],
@@ -204,7 +204,7 @@ def serve(
     """Serve simulators and `site` on this thread while `running()`, then park every car."""
     open_sockets: set[_UnitySocket] = set()
     server, own_thread = _socketio_server(report, open_sockets), threading.get_ident()
-    conversations: dict[str, Conversation] = {}
+    sessions: dict[str, SessionLike] = {}
 
     def on_connect(sid: str, environ: WSGIEnvironment, _auth: object = None) -> bool:
         def send(event: str, fields: Mapping[str, str]) -> None:
@@ -214,21 +214,21 @@ def serve(
             elif connection := environ.get("lapwise.socket"):
                 connection.send_from_another_thread("42" + json.dumps([event, fields]))
 
-        if running():  # Unity redials at once, and a car that joined after the parking would be left driving
-            conversations[sid] = connect(send, environ.get("lapwise.unity", False))
-        return sid in conversations
+        if running():  # Unity reconnects at once, and a car that joined after the parking would be left driving
+            sessions[sid] = connect(send, environ.get("lapwise.unity", False))
+        return sid in sessions
 
     def on_telemetry(sid: str, telemetry: object = None, *_: object) -> None:
-        conversations[sid].receive(telemetry, time.perf_counter())
+        sessions[sid].receive(telemetry, time.perf_counter())
 
     server.on("connect", on_connect)
     server.on("telemetry", on_telemetry)
-    server.on("*", lambda event, sid, *_: conversations[sid].receive_unknown(str(event)))
-    server.on("disconnect", lambda sid, _reason: disconnect(conversations.pop(sid)))
+    server.on("*", lambda event, sid, *_: sessions[sid].receive_unknown(str(event)))
+    server.on("disconnect", lambda sid, _reason: disconnect(sessions.pop(sid)))
 
     eventlet.debug.hub_exceptions(False)
-    pool = eventlet.GreenPool(MAX_CONNECTIONS + 32)  # the spare ones say no
-    app = guard(socketio.WSGIApp(server, site))
+    pool = eventlet.GreenPool(MAX_CONNECTIONS + 32)  # the spare ones refuse connections past the limit
+    app = access(socketio.WSGIApp(server, site))
 
     def within_limit(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if pool.running() <= MAX_CONNECTIONS:
@@ -251,11 +251,11 @@ def serve(
     try:
         while running():
             sleep(TICK_S)
-            for conversation in list(conversations.values()):
-                conversation.tick(time.perf_counter())
+            for session in list(sessions.values()):
+                session.tick(time.perf_counter())
     finally:
-        for conversation in list(conversations.values()):
-            conversation.park()
+        for session in list(sessions.values()):
+            session.park()
         sleep(TICK_S)
         _close_all(open_sockets)
         eventlet.spawn_n(acceptor.kill)

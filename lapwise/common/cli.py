@@ -6,18 +6,15 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from lapwise.common.errors import InputError, explain
 from lapwise.common.interrupts import stop_signals_as_ctrl_c
 from lapwise.common.messages import say
 from lapwise.common.native_libraries import explaining_missing_dlls
-from lapwise.common.settings import Settings
-from lapwise.common.streams import is_stream
+from lapwise.common.settings import Settings, number_between
 
 Arguments = Sequence[str] | None
-Number = TypeVar("Number", int, float)
 Parsed = TypeVar("Parsed", bound=Settings)
 INTERRUPTED_STATUS = 130
 
@@ -33,30 +30,16 @@ def new_parser(name: str, description: str | None, *examples: str) -> argparse.A
     )
 
 
-def between(low: Number, high: Number) -> Callable[[str], Number]:
+def between(low: float, high: float) -> Callable[[str], float]:
     """An argument type for numbers of the limits' own type, limits included."""
 
-    def number(text: str) -> Number:
-        value = type(low)(text)
-        if not low <= value <= high:
-            raise argparse.ArgumentTypeError(f"{text} is not between {low} and {high}")
-        return value
+    def number(text: str) -> float:
+        try:
+            return number_between(low, high, text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
     return number
-
-
-def ending_in(suffix: str) -> Callable[[str], Path]:
-    """An argument type for an output, which may also be `-`, a device or a pipe."""
-
-    def path(text: str) -> Path:
-        if Path(text).suffix.lower() != suffix and not is_stream(Path(text)):
-            raise argparse.ArgumentTypeError(f"{text} must end in {suffix}")
-        return Path(text)
-
-    return path
-
-
-report_path, video_path = ending_in(".html"), ending_in(".mp4")
 
 
 def parse(kind: type[Parsed], argv: Arguments, name: str, description: str | None, *examples: str) -> Parsed:

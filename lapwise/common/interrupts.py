@@ -34,6 +34,16 @@ def stop_signals_as_ctrl_c() -> AbstractContextManager[None]:
     return _handled([number for number in numbers if signal.getsignal(number) == signal.SIG_DFL], as_ctrl_c)
 
 
+def ctrl_c_sets(stopping: threading.Event) -> AbstractContextManager[None]:
+    """Ctrl-C only sets the event, however often it comes."""
+
+    def stop(_number: int, _frame: FrameType | None) -> None:
+        if not stopping.is_set():  # `set` takes a lock, and one handler can interrupt another
+            stopping.set()
+
+    return _handled([signal.SIGINT], stop)
+
+
 @contextmanager
 def deferred_ctrl_c() -> Iterator[threading.Event]:
     """The first Ctrl-C only sets the event, so that work can stop at a tidy point. A second one interrupts."""

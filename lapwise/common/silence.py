@@ -6,6 +6,10 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+
+# False inside the Python API, which leaves its caller's output streams alone.
+may_redirect = ContextVar("may_redirect", default=True)
 
 
 @contextmanager
@@ -14,7 +18,7 @@ def silenced() -> Iterator[None]:
 
     The streams belong to the whole process, so this does nothing if any other thread is running, as in a notebook.
     """
-    if threading.enumerate() != [threading.current_thread()] or sys.stderr is None:
+    if not may_redirect.get() or threading.enumerate() != [threading.current_thread()] or sys.stderr is None:
         yield
         return
     with open(os.devnull, "w", encoding="utf-8") as nowhere:  # noqa: PTH123

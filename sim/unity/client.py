@@ -16,7 +16,6 @@ from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
 
 FRAGMENT_BYTES = 1016
 PING_EVERY_S = 25.0
-CLOCK_FIELD = "lapwise_time_s"  # in the telemetry of a built-in simulator that outruns the real clock
 
 
 def telemetry(jpeg: bytes, steering_deg: float, throttle: float, speed_mph: float, **extra: object) -> str:

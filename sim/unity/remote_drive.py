@@ -1,16 +1,30 @@
-"""Driving a simulation from a server, over Unity's own dialect."""
+"""Driving a simulation from a server, with the messages that Unity would send."""
 
 import threading
 import time
 
 from lapwise.common.errors import InputError, explain
+from lapwise.common.messages import say
+from lapwise.common.progress import progress
+from sim.options import open_simulation
 from sim.score import Score
 from sim.simulation import Advance, Simulation
-from sim.unity.client import CLOCK_FIELD, UnityClient
+from sim.unity.client import UnityClient
+from sim.unity.protocol import CLOCK_FIELD
+from sim.unity.settings import RemoteSettings
 
 IN_FLIGHT = 2  # Unity sends this many frames unprompted, then one for each reply
-REDIAL_S = 0.05
-PATIENCE_S = 30.0  # for the server to start, or to answer
+RETRY_S = 0.05
+TIMEOUT_S = 30.0  # for the server to start, or to answer
+
+
+def drive_from_server(settings: RemoteSettings) -> Simulation:
+    """Let a running server drive the laps, and return the finished simulation."""
+    simulation = open_simulation(settings)
+    say(f"Connecting to {settings.host}:{settings.port}, where `python -m drive` should be running.")
+    with progress("Driving", simulation.goal_m) as advance:
+        drive_laps(simulation, settings.host, settings.port, settings.real_time, advance=advance)
+    return simulation
 
 
 def drive_laps(
@@ -23,7 +37,7 @@ def drive_laps(
 ) -> Score:
     """Drive until the simulation finishes or `stop` is set. Each reply moves it on a frame, however late it comes."""
     stop = stop or threading.Event()
-    client = dial(host, port, stop)
+    client = connect(host, port, stop)
     if client is None:
         return simulation.score()
 
@@ -39,7 +53,8 @@ def drive_laps(
                 send_frame()
             while True:
                 advance(simulation.step(client.receive()))
-                if simulation.finished or stop.wait(real_time * (start_s + simulation.time_s - time.monotonic())):
+                ahead_s = start_s + simulation.time_s - time.monotonic() if real_time else 0.0
+                if simulation.finished or stop.wait(ahead_s):
                     break
                 send_frame()
         except OSError as error:
@@ -51,17 +66,17 @@ def drive_laps(
     return simulation.score()
 
 
-def dial(host: str, port: int, stop: threading.Event) -> UnityClient | None:
-    """Redial as Unity does, so that either side may start first. None if told to stop."""
-    give_up_s = time.monotonic() + PATIENCE_S
+def connect(host: str, port: int, stop: threading.Event) -> UnityClient | None:
+    """Keep trying, as Unity does, so that either side may start first. None if told to stop."""
+    give_up_s = time.monotonic() + TIMEOUT_S
     while True:
         try:
-            return UnityClient(host, port, PATIENCE_S)
+            return UnityClient(host, port, TIMEOUT_S)
         except OSError as error:
             if not isinstance(error, ConnectionRefusedError) or time.monotonic() > give_up_s:
                 raise InputError(
                     f"No server answered at {host}:{port} ({explain(error)}). "
                     "Start one with `python -m drive`, or check --host and --port."
                 ) from error
-        if stop.wait(REDIAL_S):
+        if stop.wait(RETRY_S):
             return None

@@ -13,8 +13,8 @@ from data.__main__ import main
 from data.images import encode_jpeg
 from data.log.parse import AMBIGUOUS, parse_log
 from data.log.read import read_recording, read_recordings
-from data.log.recording import time_in_name
 from data.log.summary import summarise
+from data.unity_text import time_in_name
 from lapwise.common.errors import InputError
 
 FORMS = Path(__file__).parents[1] / "fixtures/log-forms"

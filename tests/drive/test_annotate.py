@@ -15,6 +15,7 @@ from PIL import Image
 from drive.annotate.__main__ import main
 from drive.media.mp4 import finished_video
 from drive.overlays.perception import Perception
+from drive.settings import OverlaySettings
 from models.signs.finder import Sign
 from sim.options import open_world
 
@@ -138,7 +139,7 @@ def test_a_region_of_the_screen_is_shown_live(launch, eventually):
 
 @pytest.mark.parametrize(("left", "held"), [(150, True), (290, False)])
 def test_a_missed_sign_is_held_unless_it_has_left_the_picture(left, held):
-    perception, picture = Perception(None), np.zeros((160, 320, 3), np.uint8)
+    perception, picture = Perception(None, OverlaySettings()), np.zeros((160, 320, 3), np.uint8)
     sightings = [[Sign((left, 40, left + 28, 68), 14, "Stop", 1.0)]] * 4 + [[]]
     perception._finders["signs"] = lambda _: sightings.pop(0)
     shown = [bool(perception.find("signs", picture, follows=True)) for _ in range(5)]

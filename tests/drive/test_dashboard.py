@@ -10,9 +10,9 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from drive.dashboard import app as site
-from drive.observers.live_overlays import Lookout
-from drive.observers.live_view import Studio
+from drive.observers.live_view import LiveView
 from drive.overlays.perception import Perception
+from drive.settings import OverlaySettings
 from sim.options import open_world
 from sim.simulation import Simulation
 from sim.unity.remote_drive import drive_laps
@@ -51,7 +51,7 @@ def test_every_control_during_a_lap(page, serve, tmp_path, played, eventually):
                 expect(page.locator(switch)).to_be_checked()
 
             page.click("#recording")
-            expect(page.locator("#film")).to_contain_text("Recording to")
+            expect(page.locator("#video")).to_contain_text("Recording to")
             page.locator("#speed").fill("11")
             eventually(lambda: abs(simulation.car.speed_mph - 11) < 0.5 and simulation.time_s > 4)
             page.keyboard.press("+")
@@ -62,7 +62,7 @@ def test_every_control_during_a_lap(page, serve, tmp_path, played, eventually):
             page.keyboard.press("x")
             eventually(lambda: simulation.car.speed_mph > 5)
             page.keyboard.press("r")
-            expect(page.locator("#film")).to_contain_text("Saved as")
+            expect(page.locator("#video")).to_contain_text("Saved as")
         finally:
             stop.set()
     page.locator("#speed").fill("25")
@@ -85,26 +85,25 @@ def test_every_control_during_a_lap(page, serve, tmp_path, played, eventually):
 
 
 @pytest.fixture
-def studio(server):
+def view(server):
     def no_model():
         raise RuntimeError("<b>it broke</b>")
 
-    lookout = Lookout(server, Perception(no_model))
-    studio = Studio(server, lambda: lookout, frozenset({"attention", "lanes"}))
-    server.site = site.dashboard(server, studio, "<img src=x>.h5")
-    return studio
+    view = LiveView(server, lambda: Perception(no_model, OverlaySettings()), frozenset({"attention", "lanes"}))
+    server.site = site.dashboard(server, view, "<img src=x>.h5")
+    return view
 
 
-def test_a_crashed_overlay_is_reported_as_text_and_the_rest_goes_on(page, server, studio, dial):
+def test_a_crashed_overlay_is_reported_as_text_and_the_rest_goes_on(page, server, view, dial):
     page.goto(server.address)
     expect(page.locator("#model")).to_have_text("<img src=x>.h5")
     dial(server.port)
     expect(page.locator("#notices")).to_contain_text("attention overlay has stopped (<b>it broke</b>)")
     expect(page.locator("#picture")).to_be_visible()
-    assert studio.layers == {"lanes"}
+    assert view.layers == {"lanes"}
 
 
-def test_a_stuck_tab_is_dropped_while_the_car_drives_on(monkeypatch, server, studio, dial, lap, eventually):
+def test_a_stuck_tab_is_dropped_while_the_car_drives_on(monkeypatch, server, view, dial, lap, eventually):
     monkeypatch.setattr(site, "STUCK_AFTER_S", 0.3)
     client, jpeg = dial(server.port), min(lap.glob("IMG/center*")).read_bytes()
 
@@ -116,7 +115,7 @@ def test_a_stuck_tab_is_dropped_while_the_car_drives_on(monkeypatch, server, stu
     with socket.create_connection(("127.0.0.1", server.port)) as tab:
         tab.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
         eventually(reported)
-    assert studio.viewers == 0
+    assert view.viewers == 0
 
 
 @pytest.mark.parametrize(
@@ -131,14 +130,14 @@ def test_a_stuck_tab_is_dropped_while_the_car_drives_on(monkeypatch, server, stu
         ({"json": [1]}, 400),
     ],
 )
-def test_only_the_user_controls_it(server, studio, request_, status):
+def test_only_the_user_controls_it(server, view, request_, status):
     assert requests.post(f"{server.address}control", timeout=10, **request_).status_code == status
     assert server.controls.set_speed_mph == (12 if status == 204 else 9)
-    assert not studio.recording
+    assert not view.recorder.recording
 
 
-def test_the_page_works_with_a_token(page, server, studio):
-    server.guard.__init__(private=True)
+def test_the_page_works_with_a_token(page, server, view):
+    server.access.__init__(private=True)
     assert page.goto(f"http://127.0.0.1:{server.port}/").status == 403
     page.goto(server.address)
     expect(page.locator("#state")).to_have_text("waiting")

@@ -1,6 +1,6 @@
 import pytest
 
-from drive.observers.frame_recorder import stamp
+from data.unity_text import time_stamp
 from drive.video import main
 
 
@@ -10,7 +10,7 @@ def run(tmp_path, grey):
     folder = tmp_path / "rün 1.5"
     folder.mkdir()
     for index in range(20):
-        (folder / f"{stamp(10**12 + 100 * index + 3_600_000 * (index >= 10))}.jpg").write_bytes(grey(10 * index))
+        (folder / f"{time_stamp(10**12 + 100 * index + 3_600_000 * (index >= 10))}.jpg").write_bytes(grey(10 * index))
     return folder
 
 

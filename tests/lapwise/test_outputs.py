@@ -15,7 +15,8 @@ import pytest
 from PIL import Image
 
 from data.images import encode_jpeg
-from drive.observers.video_recorder import Film
+from drive.observers.video_recorder import Video
+from lapwise.__main__ import COMMANDS
 from lapwise.common import safe_write as files
 from lapwise.common.errors import InputError, explain
 from lapwise.common.html_report import Report
@@ -48,8 +49,7 @@ def home(tmp_path, monkeypatch, fixtures):
 
 def run(line):
     module, *arguments = line.split()
-    name = module if module.startswith("drive.") else f"{module}.__main__"
-    importlib.import_module(name).main(arguments)
+    importlib.import_module(COMMANDS[module.removeprefix("drive.")][0]).main(arguments)
 
 
 def contents(folder):
@@ -131,8 +131,8 @@ def test_a_dash_is_standard_output(home, capfdbinary):
     assert not Path("-").exists()
 
 
-def film(path):
-    recording = Film(Path(path), print, 100)
+def record_live(path):
+    recording = Video(Path(path), print, overlaid=False)
     for index in range(len(FRAMES)):
         recording.put((lambda: np.zeros((160, 320, 3), np.uint8), index / 10))
     recording.close()
@@ -145,7 +145,7 @@ WRITERS = {
     "out.csv": (lambda: run("data . --export out.csv"), b"center,left"),
     "out.html": (lambda: run("data . --report out.html"), b"<!doctype"),
     "out.mp4": (lambda: run("drive.video IMG --out out.mp4"), b"ftyp"),
-    "live.mp4": (lambda: film("live.mp4"), b"ftyp"),
+    "live.mp4": (lambda: record_live("live.mp4"), b"ftyp"),
 }
 
 

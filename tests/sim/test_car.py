@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from data.car import LOCK_DEG, WHEELBASE_M
+from data.car import LOCK_DEG, METRES_PER_SECOND_PER_MPH, WHEELBASE_M
 from models.pilot.pilot import Command
 from sim.car import Car
 
@@ -39,6 +39,9 @@ def test_a_brake_left_on_at_5_mph_sticks_until_a_negative_throttle():
 def test_full_lock_circles_to_the_right():
     radius_m = WHEELBASE_M / math.tan(math.radians(LOCK_DEG))
     car = Car(speed_mph=10)
-    car.step(Command(1, 0.1), 3)
+    driven_m = 0.0
+    for _ in range(150):
+        car.step(Command(1, 0.1), 0.02)
+        driven_m += car.speed_mph * METRES_PER_SECOND_PER_MPH * 0.02
     assert math.hypot(car.pose.x_m, car.pose.y_m + radius_m) == pytest.approx(radius_m, abs=0.01)
-    assert car.pose.heading_rad == pytest.approx(-car.odometer_m / radius_m)
+    assert car.pose.heading_rad == pytest.approx(-driven_m / radius_m)

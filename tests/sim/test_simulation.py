@@ -4,9 +4,10 @@ import pytest
 from models.pilot.pilot import Command, Pilot, always_straight
 from models.pilot.throttle import Throttle
 from sim.expert import expert_steering
-from sim.options import TRACKS, open_world
+from sim.options import open_world
 from sim.score import Tally, total
 from sim.simulation import FRAME_S, Simulation, drive_offline
+from sim.world.catalogue import TRACKS
 
 
 @pytest.fixture(scope="module")

@@ -74,7 +74,7 @@ function show(status) {
   for (const name of SWITCHES) byId(name).checked = status[name];
   press("stopped", status.stopped, status.stopped ? "Drive on" : "Stop the car");
   press("recording", status.recording, status.recording ? "Finish" : "Record");
-  write(byId("film"), status.film && `${status.recording ? "Recording to" : "Saved as"} ${status.film}`);
+  write(byId("video"), status.video && `${status.recording ? "Recording to" : "Saved as"} ${status.video}`);
   write(byId("limit"), status.limit_mph ? `limit ${status.limit_mph.toFixed(0)} mph` : "");
   list("signs-read", status.signs_read);
   list("notices", status.notices);

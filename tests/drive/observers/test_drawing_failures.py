@@ -20,7 +20,7 @@ def failing(function, calls):
 {fault}
 main(sys.argv[1:])
 """
-PAINTING = "drive.overlays.draw.paint = failing(drive.overlays.draw.paint, range({}, 10**9))"
+DRAWING = "drive.overlays.draw.draw_overlays = failing(drive.overlays.draw.draw_overlays, range({}, 10**9))"
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def drive_with(launch, tmp_path):
 def test_limits_are_obeyed_after_drawing_or_reading_a_sign_fails(drive_with, tmp_path):
     one_misread = "finder = drive.overlays.perception.SignFinder; finder.__call__ = failing(finder.__call__, [8])"
     options = "--obey-signs", "--lanes", "--record", "lap.mp4", "--frames", "run"
-    log = drive_with(f"{PAINTING.format(5)}; {one_misread}", *options)
+    log = drive_with(f"{DRAWING.format(5)}; {one_misread}", *options)
     speeds = read_recording(tmp_path / "run").speed_mph
     assert speeds[(speeds > 27).argmax() :].min() < 19.2
     assert "a limit may be missed" in log
@@ -50,7 +50,7 @@ def test_limits_are_obeyed_after_drawing_or_reading_a_sign_fails(drive_with, tmp
 @pytest.mark.parametrize(
     "fault",
     [
-        PAINTING.format(0),
+        DRAWING.format(0),
         "finder = drive.overlays.perception.LaneFinder; finder.__call__ = failing(finder.__call__, [3])",
     ],
     ids=["before the first picture", "one overlay"],

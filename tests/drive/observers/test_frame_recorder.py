@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from data.log.read import read_recording
-from drive.observers.frame_recorder import Recorder
+from drive.observers.frame_recorder import FrameRecorder
 from drive.server.session import Step
 from lapwise.common.errors import InputError
 from models.pilot.pilot import Command
@@ -19,7 +19,7 @@ def step(jpeg, time_s=NOON_S, problem="", **telemetry):
 
 
 def record(folder, steps):
-    recorder = Recorder(folder)
+    recorder = FrameRecorder(folder)
     for each in steps:
         recorder(each)
     recorder.close()
@@ -67,4 +67,4 @@ def test_a_run_reads_back_whatever_else_the_simulator_sent(tmp_path, grey, more)
 def test_a_file_is_not_taken_for_a_folder(tmp_path):
     (tmp_path / "model.h5").touch()
     with pytest.raises(InputError, match="is a file"):
-        Recorder(tmp_path / "model.h5")
+        FrameRecorder(tmp_path / "model.h5")

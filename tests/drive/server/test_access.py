@@ -1,6 +1,6 @@
 import pytest
 
-from drive.server.access import Guard
+from drive.server.access import Access
 
 SOCKET = {"PATH_INFO": "/socket.io/", "HTTP_UPGRADE": "websocket"}
 PAGE = {"PATH_INFO": "/"}
@@ -29,6 +29,6 @@ PAGE = {"PATH_INFO": "/"}
     ],
 )
 def test_who_is_let_in(private, request_, host, more, allowed):
-    guard = Guard(private=private)
-    guard.token = guard.token and "right"
-    assert (guard.refusal({**request_, "HTTP_HOST": host, **more}) is None) == allowed
+    access = Access(private=private)
+    access.token = access.token and "right"
+    assert (access.refusal({**request_, "HTTP_HOST": host, **more}) is None) == allowed

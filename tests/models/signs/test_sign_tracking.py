@@ -60,4 +60,3 @@ def test_a_limit_holds_until_it_is_lifted_or_replaced(frames, limit_mph):
     for labels in frames:
         limit.update(map(sign, labels))
     assert limit.limit_mph == pytest.approx(limit_mph, abs=0.01)
-    assert limit.cap(28) == pytest.approx(min(28, limit_mph or 28), abs=0.01)

@@ -32,7 +32,7 @@ def test_the_car_reads_every_sign_slows_for_the_limit_and_resumes(track):
         confirmed = tracker.update(find(frame))
         read |= {sign.label for sign in confirmed}
         limit.update(confirmed)
-        pilot.throttle.set_speed_mph = limit.cap(28)
+        pilot.throttle.set_speed_mph = min(28, limit.limit_mph or 28)
         log.append((simulation.progress_m, speed_mph))
         simulation.step(pilot(frame, speed_mph, simulation.time_s))
     assert read >= {sign.label for sign in world.signs[:4]}
