@@ -103,3 +103,12 @@ def as_frame(picture: Picture) -> Picture:
     import cv2
 
     return np.asarray(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def shrink(picture: Picture, width: int, height: int) -> Picture:
+    """Resize a picture. It is halved in steps, which is nearly as smooth as averaging areas and much quicker."""
+    import cv2
+
+    while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
+        picture = np.asarray(cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2)), np.uint8)
+    return np.asarray(cv2.resize(picture, (width, height)), np.uint8)

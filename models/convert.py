@@ -7,8 +7,7 @@ import numpy as np
 from lapwise.common.errors import InputError, explain
 from lapwise.common.silence import silenced
 from models.keras_import import keras
-from models.load import sized
-from models.runtime import Network
+from models.runtime import Network, sized
 
 TOLERANCE = 1e-3
 

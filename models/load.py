@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,12 @@ import numpy as np
 from data.camera import HEIGHT, WIDTH
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
-from lapwise.common.silence import silenced
+from lapwise.common.settings import PathLike
 from models.files import cache
+from models.files.keras_reader.contents import read_stored
 from models.files.locate import ModelFiles, read_files
-from models.runtime import BUNDLED, Network
+from models.files.sandbox.run import run_sandboxed
+from models.runtime import BUNDLED, Network, sized
 
 CACHE_FORMAT = 3  # raise this whenever the same file would be rebuilt differently
 
@@ -32,7 +33,7 @@ class Description:
     head: str = ""  # the output that is kept, if there were several
     scales_pixels: bool = False
     classifies: bool = False
-    starts_with_convolution: bool = False  # of the input as it is given, whatever idle layers come first
+    starts_with_convolution: bool = False  # of the input as it is given, apart from layers that change nothing
 
 
 @dataclass(frozen=True)
@@ -50,49 +51,47 @@ class Compiled:
             raise InputError(f"{self.files.path} cannot be run on a picture of this size: {picture_size}.") from error
 
 
-def sized(shape: Sequence[int | None], picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> tuple[int, ...]:
-    sides = iter(picture_size)
-    return tuple(size or next(sides, 3) for size in shape)
-
-
 def shape_text(shape: Sequence[int | None]) -> str:
     return "x".join(str(size or "any") for size in shape)
 
 
-def load_network(path: Path, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
+def load_network(path: PathLike, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
     """Any model file, ready to run. `picture_size` is used where the model takes any size."""
     return load_compiled(path).network(picture_size)
 
 
-def load_keras(path: Path) -> Any:
+def load_keras(path: PathLike) -> Any:
     """Any Keras file as one flat Keras 3 model that holds no Lambda, not yet compiled for training."""
-    files = read_files(path)
-    if files.is_compiled:
-        raise InputError(f"{path} is already compiled, so its layers are gone. Give the .h5 or .keras file.")
-    from models.files.keras_reader.contents import read_stored
+    return keras_from(read_files(path))
 
-    stored = read_stored(files)
+
+def keras_from(files: ModelFiles, front: Any = None) -> Any:
+    """As `load_keras`, from files that are already read. `front` is as for `rebuild`."""
+    if files.is_compiled:
+        raise InputError(f"{files.path} is already compiled, so its layers are gone. Give the .h5 or .keras file.")
+    stored = read_stored(files)  # before Keras's slow import, so that a damaged file is refused at once
     from models.files.keras_reader.rebuild import rebuild
 
-    return rebuild(path, stored).model
+    return rebuild(files.path, stored, front=front).model
 
 
-def load_compiled(path: Path) -> Compiled:
+def load_compiled(path: "PathLike | Compiled") -> Compiled:
+    """Any model file, compiled for LiteRT. A model that is already open is returned as it is."""
+    if isinstance(path, Compiled):
+        return path
     files = read_files(path)
-    if files.is_compiled and path.resolve().parent == BUNDLED.resolve():
+    if files.is_compiled and files.path.resolve().parent == BUNDLED.resolve():
         return Compiled(files, Description(list(Network(files.content).input_shape)), files.content)
     key = f"{files.digest}.{CACHE_FORMAT}.network"
     if entry := cache.fetch(key):
         return Compiled(files, Description(**entry[0]), entry[1] or files.content)
-    description, content = (_try_flatbuffer(files), b"") if files.is_compiled else _compile(files)
+    description, content = (_describe_tflite(files), b"") if files.is_compiled else _compile(files)
     if not cache.store(key, asdict(description), content):
         say(f"{cache.folder()} cannot be written, so every start will be this slow. Set LAPWISE_CACHE to a folder.")
     return Compiled(files, description, content or files.content)
 
 
-def _try_flatbuffer(files: ModelFiles) -> Description:
-    from models.files.sandbox.run import run_sandboxed
-
+def _describe_tflite(files: ModelFiles) -> Description:
     facts = run_sandboxed("probe_tflite.py", files.content)
     if not facts:
         raise InputError(f"{files.path} is damaged, or does not take one float32 picture. Give the Keras file instead.")
@@ -100,8 +99,6 @@ def _try_flatbuffer(files: ModelFiles) -> Description:
 
 
 def _compile(files: ModelFiles) -> tuple[Description, bytes]:
-    from models.files.keras_reader.contents import read_stored
-
     stored = read_stored(files)  # before the slow import, so that a damaged file is refused at once
     if "keras" not in sys.modules:
         say(f"Opening {files.path} for the first time: rebuilding and compiling it. Later starts are quick.")
@@ -138,6 +135,5 @@ def _starts_with_convolution(model: Any) -> bool:
     if first is None or first.input is model.inputs[0]:
         return first is not None
     probe = np.random.default_rng(0).uniform(0, 255, (1, *sized(model.inputs[0].shape[1:]))).astype(np.float32)
-    with silenced():
-        reached = keras.ops.convert_to_numpy(keras.Model(model.inputs[0], first.input)(probe))
+    reached = keras.ops.convert_to_numpy(keras.Model(model.inputs[0], first.input)(probe))
     return reached.shape == probe.shape and bool(np.allclose(reached, probe))

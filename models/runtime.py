@@ -1,12 +1,14 @@
 """Running a compiled network on one picture at a time, with LiteRT and without TensorFlow."""
 
 from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from data.camera import HEIGHT, WIDTH
 from lapwise.common.native_libraries import explaining_missing_dlls
 from lapwise.common.silence import silenced
 
@@ -59,3 +61,9 @@ class Network:
 
     def __call__(self, picture: NDArray[Any]) -> Output:
         return self.outputs(picture)[0]
+
+
+def sized(shape: Sequence[int | None], picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> tuple[int, ...]:
+    """A network's input shape, with `picture_size` (rows, columns) and 3 channels where it takes any size."""
+    sides = iter(picture_size)
+    return tuple(size or next(sides, 3) for size in shape)

@@ -88,12 +88,3 @@ def read_sign_free(folder: Path) -> list[Scene]:
         raise InputError(f"There are no pictures in {folder}. Give a folder of frames without signs.")
     chosen = np.unique(np.linspace(0, len(paths) - 1, MAX_FRAMES_PER_FOLDER).astype(int))
     return [Scene(read_picture(paths[index])) for index in chosen]
-
-
-def overlaps(boxes: Floats, others: Floats) -> Floats:
-    """The intersection over union of every box with every other."""
-    first, second = boxes[:, None], others[None]
-    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    shared = np.maximum(sides, 0).prod(-1)
-    areas = (first[..., 2:] - first[..., :2]).prod(-1) + (second[..., 2:] - second[..., :2]).prod(-1)
-    return np.asarray(shared / np.maximum(areas - shared, 1e-9), np.float64)

@@ -17,12 +17,12 @@ from data.arrays import Integers
 from data.downloads import refuse_packed, refuse_placeholder
 from data.images import PICTURE_SUFFIXES, Picture, decode_jpeg, read_picture
 from data.log.find_images import folders_below
+from data.signs.boxes import CROP_PX, to_crop
 from data.signs.classes import NAMES
 from data.signs.safe_pickle import read_arrays
 from data.table import read_table
 from lapwise.common.errors import InputError, explain
 
-CROP_PX = 32
 FRAMES_PER_TRACK = 30
 VALIDATION_SHARE = 0.1
 SEARCH_DEPTH = 4  # as deep as GTSRB/Final_Training/Images/00000
@@ -51,12 +51,6 @@ class CropSets:
     training: Crops
     validation: Crops
     test: Crops | None
-
-
-def to_crop(picture: Picture) -> Picture:
-    """A whole picture at the classifier's size."""
-    method = cv2.INTER_AREA if min(picture.shape[:2]) > CROP_PX else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(picture, (CROP_PX, CROP_PX), interpolation=method), np.uint8)
 
 
 def read_gtsrb(folder: Path) -> CropSets:

@@ -12,7 +12,7 @@ from lapwise.common.errors import InputError, explain
 ARRAY_PARTS = frozenset({"_reconstruct", "_frombuffer", "ndarray", "dtype"})
 
 
-class _Recipe:
+class _StoredArray:
     """What the pickle would have given NumPy, whose own constructors can be made to follow raw pointers."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -42,7 +42,7 @@ def _bytes(content: Any, _encoding: str = "") -> Any:
 class _ArrayUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if module.partition(".")[0] == "numpy" and name in ARRAY_PARTS:
-            return _Recipe
+            return _StoredArray
         if (module, name) == ("_codecs", "encode"):
             return lambda *arguments: _bytes(*arguments)
         raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only arrays are read")
@@ -53,6 +53,6 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
     try:
         with path.open("rb") as file:
             content = _ArrayUnpickler(file, encoding="latin-1").load()
-        return {key: value.array() for key, value in content.items() if isinstance(value, _Recipe)}
+        return {key: value.array() for key, value in content.items() if isinstance(value, _StoredArray)}
     except Exception as error:  # a damaged pickle can raise nearly anything
         raise InputError(f"{path} is not a pickle of arrays ({explain(error)}). Download it again.") from error

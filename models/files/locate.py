@@ -8,6 +8,7 @@ from pathlib import Path
 
 from data.downloads import refuse_placeholder
 from lapwise.common.errors import InputError
+from lapwise.common.settings import PathLike
 
 MAX_FILE_BYTES = 1_500_000_000
 MAX_CONFIG_BYTES = 20_000_000
@@ -34,8 +35,9 @@ class ModelFiles:
         return self.content[4:8] == TFLITE_MAGIC
 
 
-def read_files(path: Path) -> ModelFiles:
-    """The format is told by content, never by suffix. Either half of a JSON and weights pair finds the other."""
+def read_files(path: PathLike) -> ModelFiles:
+    """The format is told by content, never by suffix. A JSON file and its weights can be opened by either name."""
+    path = Path(path)
     if path.is_dir():
         if (path / "saved_model.pb").exists():
             raise InputError(f"{path} is a TensorFlow SavedModel, which is a program. Save the model as .h5 or .keras.")

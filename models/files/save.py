@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import keras
 
 from lapwise.common.messages import say
 from lapwise.common.safe_write import atomic
+from models.keras_import import keras
 
 
 def save(model: Any, path: Path, settings: str = "", companions: Sequence[Path] = ()) -> Path:

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from data.images import Picture
 from lapwise.common.errors import InputError
+from lapwise.common.settings import PathLike
 from models.lanes.geometry import Probabilities, fit_shape
-from models.runtime import BUNDLED, Network
+from models.load import load_network
+from models.runtime import BUNDLED
 
 MIN_AREA = 0.02  # of the picture
 MIN_CERTAINTY = 0.62
@@ -63,15 +64,10 @@ def measure(probabilities: Probabilities, aspect: float) -> Lane:
 class LaneFinder:
     """The bundled lane network, or the one in a model file. Give each thread its own."""
 
-    def __init__(self, path: Path | None = None, white: float = 255.0) -> None:
+    def __init__(self, path: PathLike | None = None, white: float = 255.0) -> None:
         """`white` is the input that the network expects for a white pixel: some take 0 to 1."""
         self._scale = np.float32(white / 255)
-        if path is None:
-            self.network = Network((BUNDLED / "lanes.tflite").read_bytes())
-        else:
-            from models.load import load_network
-
-            self.network = load_network(path)
+        self.network = load_network(path or BUNDLED / "lanes.tflite")
         shape = self.network.input_shape
         output = self.network(np.zeros(shape)).shape
         if len(shape) != 3 or shape[2] != 3 or output[2:] != (1,):

@@ -1,25 +1,20 @@
 """Naming a sign, or saying that it is none of the 43."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from data.arrays import Floats, Integers
 from data.images import Picture
+from data.signs.boxes import CROP_PX, to_crop
 from data.signs.classes import NAMES, UNKNOWN
-from data.signs.gtsrb import CROP_PX, to_crop
 from lapwise.common.errors import InputError
-from models.load import load_network
-from models.runtime import BUNDLED, Network, Output
+from lapwise.common.settings import PathLike
+from models.load import Compiled, load_compiled
+from models.runtime import BUNDLED, Output
 
-CLASSIFIER_FILE, FINDER_FILE = "sign-classifier.tflite", "sign-finder.tflite"
+CLASSIFIER_FILE = "sign-classifier.tflite"
 MIN_PROBABILITY = 0.9
 BORDER = 0.12  # of a sign's size on each side, as in GTSRB
-
-
-def open_network(path: Path | None, bundled_name: str) -> Network:
-    return Network((BUNDLED / bundled_name).read_bytes()) if path is None else load_network(path)
 
 
 def cut_out(picture: Picture, box: Floats, border: float = BORDER) -> Picture:
@@ -51,13 +46,14 @@ def answers(probabilities: Output) -> Integers:
 class SignClassifier:
     """A crop of CROP_PX a side to the probabilities of the 43 classes. What they leave of 1 is "unknown"."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._network = open_network(path, CLASSIFIER_FILE)
+    def __init__(self, path: PathLike | Compiled | None = None) -> None:
+        model = load_compiled(path or BUNDLED / CLASSIFIER_FILE)
+        self._network = model.network()
         blank = np.zeros(self._network.input_shape)
         if blank.shape != (CROP_PX, CROP_PX, 3) or self._network(blank).shape not in ((UNKNOWN,), (UNKNOWN + 1,)):
             raise InputError(
-                f"{path} is not a sign classifier, which takes {CROP_PX}x{CROP_PX} RGB and gives {len(NAMES)} "
-                "classes. Train one with `python -m train.signs`."
+                f"{model.files.path} is not a sign classifier, which takes {CROP_PX}x{CROP_PX} RGB and gives "
+                f"{len(NAMES)} classes. Train one with `python -m train.signs`."
             )
 
     def __call__(self, crop: Picture) -> Output:

@@ -1,19 +1,20 @@
 """Finding and naming the signs in a frame, or the one sign that a picture is of."""
 
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from data.arrays import Floats
-from data.images import Picture
+from data.images import Picture, shrink
+from data.signs.boxes import CROP_PX, to_crop
 from data.signs.classes import NAMES, UNKNOWN
-from data.signs.gtsrb import CROP_PX, to_crop
-from lapwise.common.errors import InputError
+from lapwise.common.settings import PathLike
+from models.load import Compiled, load_compiled
 from models.runtime import Output
-from models.signs.classifier import FINDER_FILE, SignClassifier, answers, cut_out, open_network, padded
-from models.signs.proposals import WELL_SIZED_PX, Proposal, Proposer, shrink
+from models.signs.classifier import SignClassifier, answers, cut_out, padded
+from models.signs.proposals import WELL_SIZED_PX, Proposal, Proposer
 
 MIN_SCORE = 0.4
 MOST_SIGNS = 12  # in a frame, which bounds its time
@@ -47,13 +48,21 @@ class Sign(NamedTuple):
 class SignFinder:
     """A small network proposes places, and the classifier names them or refuses. Give each thread its own."""
 
-    def __init__(self, path: Path | None = None, classifier_path: Path | None = None) -> None:
-        """Either model is the bundled one unless its file is given."""
-        network = open_network(path, FINDER_FILE)
-        self._propose = Proposer(network.content)
-        if not self._propose.is_a_finder():
-            raise InputError(f"{path} is not a sign finder. Train one with `python -m train.signs --scenes`.")
+    def __init__(self, path: PathLike | Compiled | None = None, classifier_path: PathLike | Compiled | None = None):
+        """Either model is the bundled one unless it is given."""
+        self._propose = Proposer(path)
         self._classify = SignClassifier(classifier_path)
+
+    @classmethod
+    def from_files(cls, paths: Iterable[PathLike]) -> Self:
+        """Each file replaces the bundled classifier if it takes a sign's crop, and the bundled finder otherwise."""
+        finder = classifier = None
+        for model in map(load_compiled, paths):
+            if model.description.input_shape[:2] == [CROP_PX, CROP_PX]:
+                classifier = model
+            else:
+                finder = model
+        return cls(finder, classifier)
 
     def __call__(self, picture: Picture) -> list[Sign]:
         """The signs of the 43 classes in an RGB picture of any size."""

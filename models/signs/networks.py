@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from data.signs.boxes import CROP_PX
 from data.signs.classes import NAMES
-from data.signs.gtsrb import CROP_PX
 from models.keras_import import keras
 
 layers = keras.layers

@@ -8,14 +8,17 @@ import functools
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from data.arrays import Floats
-from data.images import Picture
-from data.signs.gtsdb import overlaps
-from models.runtime import Network
+from data.images import Picture, shrink
+from data.signs.boxes import overlaps
+from lapwise.common.errors import InputError
+from lapwise.common.settings import PathLike
+from models.load import Compiled, load_compiled
+from models.runtime import BUNDLED, Network
 
+FINDER_FILE = "sign-finder.tflite"
 CELL_PX = 8
 CELL_CENTRE_PX = 7.5  # three strided convolutions, each padded on its far side only
 SMALLEST_PX, LARGEST_PX = 11.0, 46.0  # the signs that the network finds in one level of the pyramid
@@ -31,20 +34,18 @@ class Proposal(NamedTuple):
     score: float
 
 
-def shrink(picture: Picture, width: int, height: int) -> Picture:
-    """Halving in steps smooths nearly as well as averaging areas, in a fraction of the time."""
-    while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
-        picture = np.asarray(cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2)), np.uint8)
-    return np.asarray(cv2.resize(picture, (width, height)), np.uint8)
-
-
 class Proposer:
     """Runs a compiled finder network on pictures of any size."""
 
-    def __init__(self, content: bytes) -> None:
-        self._network = functools.lru_cache(maxsize=16)(lambda shape: Network(content, shape))
+    def __init__(self, path: PathLike | Compiled | None = None) -> None:
+        model = load_compiled(path or BUNDLED / FINDER_FILE)
+        self._network = functools.lru_cache(maxsize=16)(lambda shape: Network(model.content, shape))
+        if not self._is_a_finder():
+            raise InputError(
+                f"{model.files.path} is not a sign finder. Train one with `python -m train.signs --scenes`."
+            )
 
-    def is_a_finder(self) -> bool:
+    def _is_a_finder(self) -> bool:
         probe = np.zeros((2 * CELL_PX, 3 * CELL_PX, 3))
         try:
             return self._network(probe.shape)(probe).shape == (2, 3, 5)

@@ -47,7 +47,7 @@ class Billboards:
 
         @functools.lru_cache(COPIES_KEPT)
         def scaled(key: int, rows: int) -> tuple[Picture, Picture]:
-            return shrink(pictures[key], rows)
+            return scale_sprite(pictures[key], rows)
 
         self._scaled = scaled
 
@@ -92,7 +92,8 @@ class Billboards:
         return where, picture, solid_part(picture)
 
 
-def shrink(picture: Picture, rows: int) -> tuple[Picture, Picture]:
+def scale_sprite(picture: Picture, rows: int) -> tuple[Picture, Picture]:
+    """An RGBA picture at a height of `rows`, and the mask of its solid pixels."""
     size = (max(round(rows * picture.shape[1] / len(picture)), 1), rows)
     weighted = cv2.cvtColor(picture, cv2.COLOR_RGBA2mRGBA)  # or the colour of clear pixels would leak into the rim
     small = cv2.resize(weighted, size, interpolation=cv2.INTER_AREA if rows < len(picture) else cv2.INTER_LINEAR)

@@ -7,7 +7,7 @@ import numpy as np
 
 from data.camera import BONNET_ROW, CENTRE_COLUMN, FOCAL_PX, HEIGHT, WIDTH
 from data.images import Picture
-from sim.render.billboards import shrink
+from sim.render.billboards import scale_sprite
 from sim.render.noise import Random, mix, noise, with_alpha
 from sim.render.sprites import PAINTERS
 from sim.render.view import View
@@ -63,7 +63,7 @@ class Sky:
 
 def stamp(panorama: Picture, sprite: Picture, column: int, lift: float, height: float, look: Look, haze: float) -> None:
     bottom = max(ROWS - round(lift), 2)
-    picture, solid = shrink(sprite, min(max(round(height), 2), bottom))
+    picture, solid = scale_sprite(sprite, min(max(round(height), 2), bottom))
     rows, columns = np.nonzero(solid)
     where = (rows + bottom - len(solid), (columns + column - solid.shape[1] // 2) % COLUMNS, slice(3))
     panorama[where] = mix(picture[rows, columns, :3], mix(look.zenith, look.haze, 0.5), haze)

@@ -7,9 +7,10 @@ import pytest
 from PIL import Image
 
 from data.images import encode_jpeg
+from data.signs.boxes import overlaps
 from data.signs.classes import NAMES
 from data.signs.draw import draw_other_sign, draw_sign
-from data.signs.gtsdb import overlaps, read_gtsdb
+from data.signs.gtsdb import read_gtsdb
 from data.signs.gtsrb import read_gtsrb
 from data.signs.safe_pickle import read_arrays
 from lapwise.common.errors import InputError

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from data.arrays import Floats
-from data.images import Picture, decode_jpeg, encode_jpeg
+from data.images import Picture, decode_jpeg, encode_jpeg, shrink
+from data.signs.boxes import overlaps
 from data.signs.draw import Drawing
-from data.signs.gtsdb import Scene, overlaps
-from models.signs.proposals import shrink
+from data.signs.gtsdb import Scene
 from train.common.lighting import Lighting, relight
 
 Random = np.random.Generator

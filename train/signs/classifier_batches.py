@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from data.arrays import Floats
 from data.images import Picture
+from data.signs.boxes import CROP_PX
 from data.signs.classes import MIRRORED, UNKNOWN
 from data.signs.draw import draw_other_sign, draw_sign
 from data.signs.gtsdb import Scene
-from data.signs.gtsrb import CROP_PX, Crops
+from data.signs.gtsrb import Crops
 from models.signs.classifier import cut_out
 from train.signs.augment import Random, background, compress, log_uniform, paste, pick, plain_background, vary_light
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from data.images import Picture
+from data.signs.boxes import overlaps
 from data.signs.classes import UNKNOWN
-from data.signs.gtsdb import Scene, overlaps
+from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops
 from models.runtime import Output
 from models.signs.classifier import answers

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.arrays import Floats
-from data.images import Picture
+from data.images import Picture, shrink
+from data.signs.boxes import overlaps
 from data.signs.classes import NAMES
 from data.signs.draw import Drawing, draw_other_sign, draw_sign
-from data.signs.gtsdb import Scene, overlaps
+from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops
-from models.signs.proposals import CELL_CENTRE_PX, CELL_PX, LARGEST_PX, SMALLEST_PX, shrink
+from models.signs.proposals import CELL_CENTRE_PX, CELL_PX, LARGEST_PX, SMALLEST_PX
 from train.signs.augment import Random, compress, log_uniform, paste, pick, plain_background, vary_light
 
 BATCH = 24

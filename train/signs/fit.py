@@ -9,8 +9,9 @@ import numpy as np
 
 from data.arrays import Floats, Integers
 from data.images import Picture
+from data.signs.boxes import overlaps
 from data.signs.classes import UNKNOWN
-from data.signs.gtsdb import Scene, overlaps
+from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops, CropSets
 from models.keras_import import keras
 from models.signs import networks as sign_networks

@@ -12,9 +12,9 @@ from data.signs.gtsrb import Crops, CropSets, read_gtsrb
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
-from models.signs.classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, open_network
+from models.signs.classifier import CLASSIFIER_FILE, SignClassifier
 from models.signs.finder import SignFinder
-from models.signs.proposals import Proposer
+from models.signs.proposals import FINDER_FILE, Proposer
 from train.signs.evaluate import MIN_WIDTH_PX, Marks, count_finds
 from train.signs.report import write_report
 from train.signs.settings import SignSettings
@@ -80,7 +80,7 @@ def train_signs(settings: SignSettings) -> Result:
         classifier, curves["classifier"] = fit.fit_lenet(known, settings)
     else:
         backgrounds = [*scenes, *sign_free]
-        lookalikes = fit.find_lookalikes(Proposer(open_network(finder_path, FINDER_FILE).content), backgrounds)
+        lookalikes = fit.find_lookalikes(Proposer(finder_path), backgrounds)
         classifier, curves["classifier"] = fit.fit_classifier(known, backgrounds, lookalikes, settings)
     classifier_path = save(classifier, curves["classifier"], CLASSIFIER_FILE, report)
 

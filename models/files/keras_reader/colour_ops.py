@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import Graph, Tensor
-from models.files.keras_reader.lambdas.unmarshal import Unsupported
 from models.keras_import import keras
 
 MATRICES = {  # as (in, out)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from data.camera import WIDTH
-from models.files.keras_reader.lambdas.unmarshal import Unsupported
+from models.files.keras_reader.errors import Unsupported
 from models.keras_import import keras
 
 MAX_LAYERS = 3000

@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from models.files.keras_reader.contents import Stored, Weights
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import Graph, Tensor
-from models.files.keras_reader.lambdas.unmarshal import Unsupported
 from models.files.keras_reader.resize_ops import resize
 from models.keras_import import keras
 

@@ -11,8 +11,8 @@ import numpy as np
 from models.files.keras_reader import colour_ops as colours
 from models.files.keras_reader import resize_ops as resizing
 from models.files.keras_reader import slice_ops as slicing
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import Graph, Tensor, is_tensor
-from models.files.keras_reader.lambdas.unmarshal import Unsupported
 from models.keras_import import keras
 
 # Globals are stored only by name, so these are the names that people give to TensorFlow, Keras and NumPy.

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from lapwise.common.errors import InputError, explain
-from lapwise.common.silence import silenced
 from models.files.keras_reader.contents import Stored, Weights
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import MAX_LAYERS, Graph, Tensor, is_tensor
 from models.files.keras_reader.lambdas.trace import trace
-from models.files.keras_reader.lambdas.unmarshal import Unsupported, read_code
+from models.files.keras_reader.lambdas.unmarshal import read_code
 from models.files.keras_reader.layers import IDLE_WHEN_DRIVING, LAYERS, MERGES, add_layer, class_of
 from models.files.keras_reader.operations import Operations
 from models.files.keras_reader.weights import MODELS, Layer, assign_weights, layers_of, name_of
@@ -48,20 +48,17 @@ def rebuild(
     """`front` may give another input, and the tensor made from it that the file's first layer is to take."""
     builder = _Builder(stored, Graph(for_compiling=for_compiling))
     try:
-        with silenced():
-            builder.check_classes(stored.config)
-            builder.weights = assign_weights(stored)
-            if front:
-                start, given = front(builder.graph)
-            else:
-                start = given = builder.graph.checked(
-                    keras.Input(_input_shape(stored.config), name=builder.graph.name())
-                )
-            outputs = builder.model(stored.config, [given])
-            named = [output for output in outputs if re.search("steer|angle", _layer_name(output), re.IGNORECASE)]
-            chosen = (named or outputs)[0]
-            head = _layer_name(chosen) if len(outputs) > 1 else ""
-            return Rebuilt(keras.Model(start, chosen), builder.layers, builder.formulas, head)
+        builder.check_classes(stored.config)
+        builder.weights = assign_weights(stored)
+        if front:
+            start, given = front(builder.graph)
+        else:
+            start = given = builder.graph.checked(keras.Input(_input_shape(stored.config), name=builder.graph.name()))
+        outputs = builder.model(stored.config, [given])
+        named = [output for output in outputs if re.search("steer|angle", _layer_name(output), re.IGNORECASE)]
+        chosen = (named or outputs)[0]
+        head = _layer_name(chosen) if len(outputs) > 1 else ""
+        return Rebuilt(keras.Model(start, chosen), builder.layers, builder.formulas, head)
     except InputError:
         raise
     except Unsupported as error:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import Graph, Tensor, is_tensor
-from models.files.keras_reader.lambdas.unmarshal import Unsupported
 from models.files.keras_reader.resize_ops import MAX_SIDE
 from models.keras_import import keras
 

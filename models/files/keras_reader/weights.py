@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from models.files.keras_reader.contents import Stored, Weights
-from models.files.keras_reader.lambdas.unmarshal import Unsupported
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.layers import has_weights
 
 MODELS = ("Sequential", "Model", "Functional")

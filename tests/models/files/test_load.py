@@ -15,11 +15,11 @@ from lapwise.common.errors import InputError
 from models.__main__ import main
 from models.files import cache
 from models.files.locate import find_models
+from models.files.save import save
 from models.keras_import import keras
 from models.load import load_compiled, load_keras, load_network
-from models.steering.model import COURSE_RECIPE, load_steering
+from models.steering.model import COURSE_PREPROCESSING, load_steering
 from models.steering.preprocessing import Preprocessing
-from models.steering.upgrade import save
 
 LEGACY = Path(__file__).parents[2] / "fixtures/legacy-models"
 EXPECTED = json.loads((LEGACY / "expected.json").read_text(encoding="utf-8"))
@@ -105,7 +105,7 @@ def test_a_layer_that_changes_nothing_does_not_hide_the_usual_preprocessing(tmp_
     stack = [first(), layers.Conv2D(2, 5, 4), layers.GlobalMaxPooling2D(), layers.Dense(1)]
     keras.Sequential([keras.Input((66, 200, 3)), *stack]).save(tmp_path / "model.h5")
     if is_idle:
-        assert load_steering(tmp_path / "model.h5").recipe == COURSE_RECIPE
+        assert load_steering(tmp_path / "model.h5").preprocessing == COURSE_PREPROCESSING
     else:
         with pytest.raises(InputError, match="--match"):
             load_steering(tmp_path / "model.h5")
@@ -162,9 +162,9 @@ def test_a_fully_convolutional_model_takes_any_size_and_does_not_steer(tmp_path,
     assert '"epochs": 7' in capsys.readouterr().out
 
 
-def test_match_finds_the_recipe_and_remembers_it(tmp_path, monkeypatch):
-    path, recipe = LEGACY / "k20_theano.h5", Preprocessing((50, 140), "bgr")
-    teacher, rng, rows = load_steering(path, recipe), np.random.default_rng(0), []
+def test_match_finds_the_preprocessing_and_remembers_it(tmp_path, monkeypatch):
+    path, preprocessing = LEGACY / "k20_theano.h5", Preprocessing((50, 140), "bgr")
+    teacher, rng, rows = load_steering(path, preprocessing), np.random.default_rng(0), []
     for index in range(40):
         frame = np.roll(FRAMES[index % 4], rng.integers(-60, 60), axis=1) * rng.uniform(0.8, 1, 3)
         (tmp_path / f"{index}.jpg").write_bytes(encode_jpeg(frame.astype(np.uint8), 95))
@@ -172,10 +172,10 @@ def test_match_finds_the_recipe_and_remembers_it(tmp_path, monkeypatch):
     (tmp_path / "driving_log.csv").write_text("".join(rows))
     (tmp_path / "noise.csv").write_text("".join(f"{n}.jpg,,,{rng.uniform(-1, 1)},1,0,9.5\n" for n in range(40)))
     monkeypatch.setenv("LAPWISE_CACHE", str(shutil.copytree(cache.folder(), tmp_path / "cache")))
-    with pytest.raises(InputError, match="No recipe"):
+    with pytest.raises(InputError, match="No preprocessing"):
         load_steering(path, match=tmp_path / "noise.csv")
-    assert load_steering(path, match=tmp_path).recipe == recipe
-    assert load_steering(Path(shutil.copy(path, tmp_path / "renamed.h5"))).recipe.rows == (50, 140)
+    assert load_steering(path, match=tmp_path).preprocessing == preprocessing
+    assert load_steering(Path(shutil.copy(path, tmp_path / "renamed.h5"))).preprocessing.rows == (50, 140)
 
 
 def test_a_later_start_imports_nothing_slow():
@@ -262,7 +262,7 @@ def test_a_wrong_file_is_named_for_what_it_is(tmp_path, cause):
 def test_two_commands_at_once_share_a_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("LAPWISE_CACHE", str(tmp_path))
     script = (
-        "import sys; from models import cache\n"
+        "import sys; from models.files import cache\n"
         "for _ in range(40):\n"
         "    cache.store('key', {}, sys.argv[1].encode() * 500_000)\n"
         "    entry = cache.fetch('key')\n"

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from data.signs.boxes import overlaps
 from data.signs.classes import NAMES, UNKNOWN
 from data.signs.draw import draw_other_sign, draw_sign
-from data.signs.gtsdb import overlaps
 from data.signs.gtsrb import read_gtsrb
 from lapwise.common.errors import InputError
+from models.files.locate import read_files
 from models.runtime import BUNDLED
-from models.signs.classifier import CLASSIFIER_FILE, FINDER_FILE, SignClassifier, answers
+from models.signs.classifier import CLASSIFIER_FILE, SignClassifier, answers
 from models.signs.finder import SignFinder
+from models.signs.proposals import FINDER_FILE
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +76,11 @@ def test_the_models_cannot_be_mixed_up():
 
 def test_both_models_fit_in_4_mb():
     assert sum((BUNDLED / name).stat().st_size for name in (CLASSIFIER_FILE, FINDER_FILE)) < 4e6
+
+
+def test_files_given_as_text_are_told_apart_and_each_read_once(monkeypatch):
+    read = []
+    monkeypatch.setattr("models.load.read_files", lambda path: read.append(path) or read_files(path))
+    paths = [str(BUNDLED / CLASSIFIER_FILE), str(BUNDLED / FINDER_FILE)]
+    assert SignFinder.from_files(paths).classify(draw_sign(14)[..., :3]).argmax() == 14
+    assert read == paths

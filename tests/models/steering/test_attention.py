@@ -12,10 +12,10 @@ from models.steering.preprocessing import Layout, Preprocessing
 layers = keras.layers
 
 
-def steering_model(shape, stack, recipe):
+def steering_model(shape, stack, preprocessing):
     model = keras.Sequential([keras.Input(shape), *stack, layers.Flatten(), layers.Dense(1)])
     model.set_weights([np.abs(weight) for weight in model.get_weights()])  # so that brightness is what excites it
-    return SteeringModel(Network(compile_model(model)), Layout.of(shape), recipe)
+    return SteeringModel(Network(compile_model(model)), Layout.of(shape), preprocessing)
 
 
 def convolutions(**options):
@@ -23,7 +23,7 @@ def convolutions(**options):
 
 
 @pytest.mark.parametrize(
-    ("shape", "stack", "recipe"),
+    ("shape", "stack", "preprocessing"),
     [
         (
             (160, 320, 3),
@@ -33,10 +33,10 @@ def convolutions(**options):
         ((64, 64, 3), lambda: convolutions(padding="same"), Preprocessing(rows=(60, 135), scale=255.0)),
     ],
 )
-def test_attention_lands_on_what_excites_the_network(shape, stack, recipe):
+def test_attention_lands_on_what_excites_the_network(shape, stack, preprocessing):
     frame = np.zeros((160, 320, 3), np.uint8)
     frame[100:112, 220:240] = frame[10:30, 40:80] = 255
-    heat = Attention(steering_model(shape, stack(), recipe))(frame)
+    heat = Attention(steering_model(shape, stack(), preprocessing))(frame)
     assert np.unravel_index(heat.argmax(), heat.shape) == pytest.approx((106, 230), abs=7)
     assert heat[:60].max() == heat[135:].max() == 0
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from models.files.keras_reader.lambdas.unmarshal import Code, Unsupported
+from models.files.keras_reader.errors import Unsupported
+from models.files.keras_reader.lambdas.unmarshal import Code
 
 # The order of BINARY_OP's argument; the in-place forms follow, and then 3.14's subscript.
 OPERATORS = ("+", "&", "//", "<<", "@", "*", "%", "|", "**", ">>", "-", "/", "^") * 2 + ("[]",)

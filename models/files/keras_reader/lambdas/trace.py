@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.lambdas.opcodes import OPERATORS, instructions
-from models.files.keras_reader.lambdas.unmarshal import SLASH, Code, Unsupported, as_text
+from models.files.keras_reader.lambdas.unmarshal import SLASH, Code, as_text
 
 MAX_FORMULA_CHARACTERS = 4000  # this also bounds the size of every tuple
 OPERATION_OF = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "pow", "//": "floordiv", "@": "dot"}

@@ -6,6 +6,8 @@ import struct
 from dataclasses import dataclass
 from typing import Any
 
+from models.files.keras_reader.errors import Unsupported
+
 MAX_CODE_CHARACTERS = 100_000
 MAX_DEPTH = 20
 MAX_OBJECTS = 20_000  # with references counted as copies
@@ -13,10 +15,6 @@ REFERENCED = 0x80
 SLASH, BACKSLASH = b"/\\"  # Keras on Windows turns every backslash byte into a slash, wherever it is
 SINGLETONS = {"N": None, "T": True, "F": False, ".": Ellipsis}
 NUMBERS = {"i": "<i", "I": "<q", "g": "<d"}
-
-
-class Unsupported(Exception):
-    """Something that is not on the fixed lists. The message finishes the sentence "Layer X ..."."""
 
 
 @dataclass(frozen=True)
