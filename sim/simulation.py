@@ -9,7 +9,7 @@ from data.car import HALF_TRACK_M, LOCK_DEG
 from data.images import decode_jpeg, encode_jpeg
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.car import Car
-from sim.render.renderer import World
+from sim.render.renderer import Renderer
 from sim.score import Score, Tally
 
 FRAME_S = 1 / 15
@@ -30,7 +30,7 @@ class Telemetry(NamedTuple):
 class Simulation:
     """One car's laps of a world. A command takes effect `delay_s` after the frame that it answers."""
 
-    def __init__(self, world: World, laps: float = 1.0, delay_s: float = 0.0) -> None:
+    def __init__(self, world: Renderer, laps: float = 1.0, delay_s: float = 0.0) -> None:
         self.world, self.delay_s = world, delay_s
         self.goal_m = laps * world.track.length_m
         self.car = Car(world.track.pose_at(0.0))

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,8 +9,9 @@ import numpy as np
 from data.camera import FOCAL_PX, HEIGHT, WIDTH
 from data.images import Picture
 from sim.render.view import View
+from sim.world.scenery import Billboard
 
-NEAREST_M, FARTHEST_M = 0.8, 130.0
+NEAREST_M = 0.8
 SMALLEST_PX = 2.5
 KEPT_UP_TO_PX = 6000  # smaller copies are made once and kept; larger ones are drawn afresh
 COPIES_KEPT = 4096
@@ -19,45 +19,22 @@ COPIES_KEPT = 4096
 Patch = tuple[tuple[slice, slice], Picture, Picture]  # where in the frame, RGBA, and which of its pixels are solid
 
 
-@dataclass(frozen=True, eq=False)
-class Billboard:
-    """An RGBA picture standing on the map. Its width follows from its shape; faint alpha is clear."""
-
-    picture: Picture
-    x_m: float
-    y_m: float
-    height_m: float
-    lift_m: float = 0.0  # from the ground to its bottom edge
-    seen_within_m: float = FARTHEST_M
-
-
 class Billboards:
     def __init__(self, boards: Sequence[Billboard]) -> None:
         self._points = np.array([complex(board.x_m, board.y_m) for board in boards], np.complex128)
-        self._sizes_m = np.array(
-            [
-                (board.lift_m, board.height_m, board.height_m * board.picture.shape[1] / len(board.picture))
-                for board in boards
-            ]
-        ).reshape(-1, 3)
+        self._sizes_m = np.array([(board.height_m, board.width_m) for board in boards]).reshape(-1, 2)
         self._seen_within_m = np.array([board.seen_within_m for board in boards])
         self._keys = [id(board.picture) for board in boards]
-        pictures = {id(board.picture): board.picture for board in boards}
-        self._pictures = pictures
-
-        @functools.lru_cache(COPIES_KEPT)
-        def scaled(key: int, rows: int) -> tuple[Picture, Picture]:
-            return scale_sprite(pictures[key], rows)
-
-        self._scaled = scaled
+        self._pictures = pictures = {id(board.picture): board.picture for board in boards}
+        self._scaled = functools.lru_cache(COPIES_KEPT)(lambda key, rows: scale_sprite(pictures[key], rows))
 
     def patches(self, view: View) -> Iterator[Patch]:
         local = view.local(self._points)
-        in_sight = np.abs(local.real) - self._sizes_m[:, 2] < 1.3 * local.imag
+        in_sight = np.abs(local.real) - self._sizes_m[:, 1] < 1.3 * local.imag
         seen = np.flatnonzero(in_sight & (local.imag > NEAREST_M) & (np.abs(local) < self._seen_within_m))
         seen = seen[np.argsort(-local.imag[seen])]
-        lift_m, height_m, width_m = self._sizes_m[seen].T
-        columns, bottoms, depth_m = view.project(local[seen], lift_m)
+        height_m, width_m = self._sizes_m[seen].T
+        columns, bottoms, depth_m = view.project(local[seen], 0.0)
         heights, widths = FOCAL_PX * height_m / depth_m, FOCAL_PX * width_m / depth_m
         for index, column, bottom, width, height in zip(
             seen.tolist(), columns.tolist(), bottoms.tolist(), widths.tolist(), heights.tolist(), strict=True

@@ -1,4 +1,4 @@
-"""Drawing the flat ground: each pixel finds its place on the track, and takes its colour from the road's paint.
+"""Drawing the flat ground: each pixel finds its place on the track, and takes its colour from the road's texture.
 
 Places come from small maps of the neighbourhood, made on demand, so memory does not grow with a track's area.
 """
@@ -13,13 +13,15 @@ import numpy as np
 from data.arrays import Floats
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture
-from sim.render.noise import Field, Random, mix, noise, with_alpha
+from sim.render.colours import mix, with_alpha
+from sim.render.road_texture import BLUR_DEPTHS_M, COLUMN_M, HALF_SECTION_M, SLICES_PER_STATION, SMOOTH, RoadTexture
 from sim.render.sprites import palm
 from sim.render.view import View
-from sim.world.road import BLUR_DEPTHS_M, COLUMN_M, HALF_SECTION_M, SLICES_PER_STATION, SMOOTH, Road
+from sim.world.noise import Field, Random, noise
+from sim.world.road import Road
 
 BLOCK_M = 64  # cameras in the same square of this size share a map
-MAP_M = 256  # at one pixel a metre, between which the distance from the track is nearly linear
+MAP_M = 256  # at one pixel a metre, which is fine enough to interpolate the distance from the track
 MAPS_KEPT = 64
 TILE = 256
 SHADOW_TILE, SHADOW_PIXEL_M = 512, 0.16
@@ -33,19 +35,20 @@ WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 class Neighbourhood(NamedTuple):
     corner: complex
     right_m: Field
-    slices: Field  # along the track, with the seam on its far side
+    slices: Field  # the distance along the track; it wraps round on the far side of the loop
     terrain: Picture
 
 
 class Ground:
     def __init__(self, road: Road, random: Random) -> None:
         self.road, look = road, road.look
+        self._texture = RoadTexture(road, random)
         grain = 0.8 * noise(random, TILE, TILE, 3, roughness=0.8) + 0.4 * noise(random, TILE, TILE, 30)
         self._grain = Tiling(np.clip(128 + 128 * look.grain * grain, 0, 255).astype(np.uint8), look.grain_m, 8)
         terrain = mix(look.grass, look.dirt, 0.35 + 0.8 * noise(random, TILE, TILE, 30, roughness=0.7))
         terrain *= 1 + 0.14 * noise(random, TILE, TILE, 1.5)[..., None]
         self._light = Tiling(light_tile(road, random), SHADOW_PIXEL_M, 2)
-        self._neighbourhood = functools.lru_cache(MAPS_KEPT)(functools.partial(survey, road, terrain))
+        self._neighbourhood = functools.lru_cache(MAPS_KEPT)(functools.partial(neighbourhood_map, road, terrain))
 
     def draw(self, view: View, canvas: Picture) -> None:
         """Fill the rows below the horizon."""
@@ -53,9 +56,9 @@ class Ground:
         rows = len(right_m)
         depth_m = view.row_depths_m()
         blur = np.searchsorted(BLUR_DEPTHS_M[:-1], depth_m * 0.8).astype(np.int32)[:, None]
-        paint_row = self.road.paint_row.take(slices.astype(np.int32) * len(BLUR_DEPTHS_M) + blur, mode="wrap")
-        paint_column = right_m / COLUMN_M + (HALF_SECTION_M / COLUMN_M - 0.5)
-        paint = cv2.remap(self.road.paint, paint_column, paint_row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT)
+        row = self._texture.row_at.take(slices.astype(np.int32) * len(BLUR_DEPTHS_M) + blur, mode="wrap")
+        column = right_m / COLUMN_M + (HALF_SECTION_M / COLUMN_M - 0.5)
+        paint = cv2.remap(self._texture.picture, column, row, cv2.INTER_LINEAR, borderMode=cv2.BORDER_CONSTANT)
         graininess = cv2.extractChannel(paint, 3)
         colours = sample(near.terrain, view, near.corner, 1.0, cv2.BORDER_REPLICATE)
         cv2.copyTo(paint, cv2.threshold(graininess, SMOOTH // 2, 255, cv2.THRESH_BINARY)[1], colours)
@@ -102,8 +105,8 @@ class Tiling:
         return sample(self._texture, view, complex(x, y) * self._period_m, self._pixel_m, cv2.BORDER_WRAP)
 
 
-def survey(road: Road, terrain: Field, block_x: float, block_y: float) -> Neighbourhood:
-    """The map round one block."""
+def neighbourhood_map(road: Road, terrain: Field, block_x: float, block_y: float) -> Neighbourhood:
+    """The place on the track, and the terrain's colour, of every square metre round one block."""
     track = road.track
     centre = complex(block_x + 0.5, block_y + 0.5) * BLOCK_M
     corner = centre - complex(MAP_M, MAP_M) / 2
@@ -119,7 +122,7 @@ def survey(road: Road, terrain: Field, block_x: float, block_y: float) -> Neighb
         _, nearest = cv2.distanceTransformWithLabels(off_track, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
         stations = marks[marks >= 0][nearest.astype(int) - 1]
     points = corner + np.arange(MAP_M) + 1j * np.arange(MAP_M)[:, None]
-    for _ in range(3):  # the distance transform is rough: slide along the track to the foot of the perpendicular
+    for _ in range(3):  # the distance transform is rough: move along the track to the nearest point
         local = (points - track.points[stations]) * track.forwards[stations].conj()
         beyond = local.real / np.maximum(1 + track.curvature[stations] * local.imag, 0.5) / track.step_m
         along = stations + beyond
@@ -131,7 +134,7 @@ def survey(road: Road, terrain: Field, block_x: float, block_y: float) -> Neighb
     if road.look.water:
         shore_m = np.where(right_m < 0, road.shore_m[-1][stations], road.shore_m[1][stations])
         colours = mix(colours, road.look.water, np.abs(right_m) - shore_m)
-    for rim in (np.s_[[0, -1]], np.s_[:, [0, -1]]):  # the rim is repeated out to the horizon, where no road should be
+    for rim in (np.s_[[0, -1]], np.s_[:, [0, -1]]):  # the map's border repeats to the horizon, so it must hold no road
         right_m[rim] = np.copysign(FAR_OFF_M, right_m[rim])
     return Neighbourhood(corner, right_m, (along * SLICES_PER_STATION).astype(np.float32), with_alpha(colours))
 

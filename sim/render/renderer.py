@@ -1,5 +1,6 @@
-"""A track in a look, and what a camera sees of it."""
+"""What a camera sees of a world: a frame, or the mask of its lane."""
 
+import copy
 from collections.abc import Sequence
 
 import cv2
@@ -8,31 +9,33 @@ import numpy as np
 from data.camera import BONNET_ROW, HEIGHT, WIDTH, Camera
 from data.car import Pose
 from data.images import Picture
-from sim.render.billboards import Billboard, Billboards, solid_part
+from sim.render.billboards import Billboards, solid_part
+from sim.render.bonnet import bonnet
 from sim.render.flat_ground import Ground
-from sim.render.sky import Sky, bonnet
+from sim.render.sky import Sky
+from sim.render.sprites import SPRITES, sign_on_post
 from sim.render.view import View
-from sim.world.road import Road
-from sim.world.road_signs import clear_of, put_up_signs
-from sim.world.scenery import SUBPIXEL_BITS, plant, wall_outlines
-from sim.world.themes import LAKE, Look
-from sim.world.track import Track
+from sim.render.walls import draw_walls
+from sim.world.road_signs import PLATE_M, POST_M, clear_of
+from sim.world.scenery import Billboard, place_scenery
+from sim.world.themes import LAKE
+from sim.world.world import World
 
 CENTRE_CAMERA = Camera()
 
 
-class World:
-    """The same track, look and seed always give the same pictures. A pose is the centre camera's place."""
+class Renderer:
+    """Draws a world. The same world always gives the same pictures. A pose is the centre camera's place."""
 
-    def __init__(self, track: Track, look: Look = LAKE, seed: int = 0, billboards: Sequence[Billboard] = ()) -> None:
-        self.track, self.look, self.seed = track, look, seed
-        random = np.random.default_rng(seed)
-        self._road = Road(track, look, random)
-        self._ground = Ground(self._road, random)
-        self._sky = Sky(look, random)
-        self.signs = put_up_signs(track, look, seed)
-        scenery = clear_of(self.signs, plant(self._road, random), track)
-        self._billboards = Billboards([*scenery, *(sign.board for sign in self.signs), *billboards])
+    def __init__(self, world: World, billboards: Sequence[Billboard] = ()) -> None:
+        """`billboards` are added to the world's own scenery."""
+        self.track, self.look, self.seed, self.signs = world.track, world.look, world.seed, world.signs
+        self._road, random = world.road, copy.deepcopy(world.random)
+        self._ground = Ground(world.road, random)
+        self._sky = Sky(world.look, random)
+        scenery = clear_of(world.signs, place_scenery(world.road, random, SPRITES), world.track)
+        signs = [Billboard(sign_on_post(sign.label), sign.x_m, sign.y_m, PLATE_M + POST_M) for sign in world.signs]
+        self._billboards = Billboards([*scenery, *signs, *billboards])
         self._bonnet = bonnet()
         self._bonnet_shape = solid_part(self._bonnet)
 
@@ -43,8 +46,7 @@ class World:
             self._sky.draw(view, canvas)
         if view.sky_rows < HEIGHT:
             self._ground.draw(view, canvas)
-        for outline in wall_outlines(self._road, view):
-            cv2.fillPoly(canvas, [outline], self.look.wall, shift=SUBPIXEL_BITS)
+        draw_walls(self._road, view, canvas, self.look.wall)
         for where, picture, solid in self._billboards.patches(view):
             cv2.copyTo(picture, solid, canvas[where])
         if self.look.bonnet:
@@ -60,8 +62,7 @@ class World:
         mask = np.zeros((HEIGHT, WIDTH), np.uint8)
         if view.sky_rows < HEIGHT:
             mask[view.sky_rows :] = self._ground.lane(view)
-        for outline in wall_outlines(self._road, view):
-            cv2.fillPoly(mask, [outline], 0, shift=SUBPIXEL_BITS)
+        draw_walls(self._road, view, mask, 0)
         for where, _, solid in self._billboards.patches(view):
             mask[where] &= ~solid
         if self.look.bonnet:

@@ -1,36 +1,26 @@
-"""What never comes nearer: the sky with its skyline, and the car's own bonnet."""
+"""The sky and the distant skyline, which turn with the camera but never come nearer."""
 
 import math
 
 import cv2
 import numpy as np
 
-from data.camera import BONNET_ROW, CENTRE_COLUMN, FOCAL_PX, HEIGHT, WIDTH
+from data.camera import CENTRE_COLUMN, FOCAL_PX, WIDTH
 from data.images import Picture
 from sim.render.billboards import scale_sprite
-from sim.render.noise import Random, mix, noise, with_alpha
-from sim.render.sprites import PAINTERS
+from sim.render.colours import mix, with_alpha
+from sim.render.sprites import SPRITES
 from sim.render.view import View
+from sim.world.noise import Random, noise
 from sim.world.themes import Look
 
 ROWS, COLUMNS = 128, 1024
 PIXELS_PER_RAD = COLUMNS / (2 * math.pi)
 BEARINGS_RAD = np.arctan((np.arange(WIDTH, dtype=np.float32) - CENTRE_COLUMN) / FOCAL_PX)
 
-# Nested arches, outermost first: the row of the top, half the width at the frame's foot, and the colour.
-BONNET_ARCHES = (
-    (137.5, 104, (104, 98, 84)),
-    (138.5, 100, (158, 144, 122)),
-    (143.0, 92, (142, 128, 106)),
-    (147.5, 76, (34, 34, 30)),
-    (149.5, 70, (150, 150, 138)),
-    (151.0, 64, (40, 42, 40)),
-    (152.5, 56, (176, 180, 168)),
-)
-
 
 class Sky:
-    """A cylinder round the camera."""
+    """A panorama, wrapped round the camera as a cylinder."""
 
     def __init__(self, look: Look, random: Random) -> None:
         rise = np.linspace(ROWS / PIXELS_PER_RAD, 0, ROWS)[:, None] + np.zeros(COLUMNS)
@@ -38,8 +28,8 @@ class Sky:
         if look.clouds:
             sky = mix(sky, (236, 238, 240), look.clouds * (0.2 + 0.5 * noise(random, ROWS, COLUMNS, 90, 0.25, 0.8)))
         panorama = with_alpha(sky)
-        mounds = [PAINTERS[look.skyline](random, look) for _ in range(5)]
-        trees = [PAINTERS["palm" if look.skyline == "cliff" else "pine"](random, look) for _ in range(5)]
+        mounds = [SPRITES[look.skyline](random, look) for _ in range(5)]
+        trees = [SPRITES["palm" if look.skyline == "cliff" else "pine"](random, look) for _ in range(5)]
         ridge = np.clip(0.55 + 0.35 * noise(random, 1, COLUMNS, 250, roughness=0.5)[0], 0.25, 1.3)
         ridge *= look.skyline_rise * PIXELS_PER_RAD
         for scale, haziness in ((1.0, 0.35), (0.6, 0.15)):
@@ -67,16 +57,3 @@ def stamp(panorama: Picture, sprite: Picture, column: int, lift: float, height: 
     rows, columns = np.nonzero(solid)
     where = (rows + bottom - len(solid), (columns + column - solid.shape[1] // 2) % COLUMNS, slice(3))
     panorama[where] = mix(picture[rows, columns, :3], mix(look.zenith, look.haze, 0.5), haze)
-
-
-def bonnet() -> Picture:
-    """RGBA for the rows from BONNET_ROW down."""
-    rows, columns = np.mgrid[BONNET_ROW:HEIGHT, :WIDTH]
-    colours = np.full((*rows.shape, 3), BONNET_ARCHES[0][2], np.float32)
-    depths = [
-        rows - top - (HEIGHT - top) * ((columns - CENTRE_COLUMN) / half_width) ** 2
-        for top, half_width, _ in BONNET_ARCHES
-    ]
-    for depth, (_, _, colour) in zip(depths, BONNET_ARCHES, strict=True):
-        colours = mix(colours, colour, depth + 0.5)
-    return with_alpha(colours, 255 * (depths[0] > 0))

@@ -1,15 +1,21 @@
-"""Scenery painted as RGBA pictures that stand on their bottom edge."""
+"""Scenery and signs, drawn as RGBA pictures that stand on their bottom edge."""
 
+import functools
 from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from data.images import Picture
-from sim.render.noise import Random, mix, noise, with_alpha
+from data.signs.draw import draw_sign
+from sim.render.colours import mix, with_alpha
+from sim.world.noise import Random, noise
+from sim.world.road_signs import PLATE_M, POST_M
 from sim.world.themes import Look
 
 TRUNK = (58, 46, 32, 255)
+PLATE_PX, POST_PX = 96, 6
+POST_RGBA = (140, 143, 148, 255)
 
 
 def foliage(random: Random, look: Look, shape: Picture) -> Picture:
@@ -121,6 +127,15 @@ def vehicle(random: Random, _look: Look) -> Picture:
     return car
 
 
-PAINTERS: dict[str, Callable[[Random, Look], Picture]] = {
-    painter.__name__: painter for painter in (pine, palm, bush, hill, rock, cliff, pylon, post, building, vehicle)
+@functools.cache
+def sign_on_post(label: int) -> Picture:
+    picture = np.zeros((round(PLATE_PX * (1 + POST_M / PLATE_M)), PLATE_PX, 4), np.uint8)
+    picture[PLATE_PX // 2 :, (PLATE_PX - POST_PX) // 2 : (PLATE_PX + POST_PX) // 2] = POST_RGBA
+    plate = draw_sign(label, PLATE_PX)
+    np.copyto(picture[:PLATE_PX], plate, where=plate[..., 3:] >= picture[:PLATE_PX, :, 3:])
+    return picture
+
+
+SPRITES: dict[str, Callable[[Random, Look], Picture]] = {
+    draw.__name__: draw for draw in (pine, palm, bush, hill, rock, cliff, pylon, post, building, vehicle)
 }

@@ -1,1 +1,1 @@
-"""What is in a world: the track, the road, the scenery and the signs."""
+"""What is in a world: its track, road, scenery and signs. Nothing here draws."""

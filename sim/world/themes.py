@@ -1,4 +1,4 @@
-"""How a world is dressed: like Unity's lake, like its jungle, or at random for training."""
+"""Looks: a world's road markings, colours and plants. They imitate Unity's lake or jungle, or are random."""
 
 import colorsys
 import random
@@ -12,7 +12,7 @@ YELLOW: Colour = (190, 172, 84)
 
 
 class Band(NamedTuple):
-    """A strip that runs along the road. With `dashed` it is painted in the look's rhythm."""
+    """A strip that runs along the road. With `dashed` it is broken up as the look's `rhythm_m` says."""
 
     width_m: float
     colour: Colour | None  # None is bare asphalt
@@ -22,7 +22,7 @@ class Band(NamedTuple):
 class Planting(NamedTuple):
     """One kind of roadside scenery."""
 
-    sprite: str  # a key of sim.sprites.PAINTERS
+    sprite: str  # a key of sim.render.sprites.SPRITES
     per_km: float
     height_m: tuple[float, float]
     spread_m: float  # how far from the roadside it may stand
@@ -46,7 +46,7 @@ class Look:
     )
     right_edge: tuple[Band, ...] = left_edge
     sunlit_kerb: Colour | None = (238, 230, 205)  # the outermost band, where it faces the sun
-    rhythm_m: tuple[float, float] = (0.35, 0.35)  # painted, then bare: for dashes and kerb stripes
+    rhythm_m: tuple[float, float] = (0.35, 0.35)  # the length of a dash or kerb stripe, and of the gap after it
     striped_kerb: Colour | None = (230, 108, 88)  # in the tight bends
     bridge: bool = True
     dirt_turn_off: bool = True
@@ -64,10 +64,10 @@ class Look:
     zenith: Colour = (100, 128, 176)
     haze: Colour = (200, 222, 234)  # the sky at the horizon
     clouds: float = 0.0
-    skyline: str = "hill"  # the sprite that rings the horizon
+    skyline: str = "hill"  # the sprite that lines the horizon
     skyline_rise: float = 0.2  # its height over its distance
     shadow_share: float = 0.0
-    shadow: Colour = (70, 76, 94)  # what is left of white
+    shadow: Colour = (70, 76, 94)  # the colour of white in shadow
     light: Colour = (1.0, 1.0, 1.0)  # a gain on everything
     scenery: tuple[Planting, ...] = (
         Planting("pine", 170, (8, 15), 40),
@@ -130,111 +130,111 @@ JUNGLE = Look(
 
 
 def random_look(seed: int) -> Look:
-    """A relative of the lake, a relative of the jungle, or a highway, in any colours and light."""
-    dice = random.Random(seed)
-    look = dice.choice((lake_road, jungle_road, highway))(dice)
-    wildness = dice.choice((0.3, 1.0, 1.0, 2.5))
+    """A road like the lake's, one like the jungle's, or a highway, in any colours and light."""
+    rng = random.Random(seed)
+    look = rng.choice((lake_road, jungle_road, highway))(rng)
+    spread = rng.choice((0.3, 1.0, 1.0, 2.5))
 
     def varied(colour: Colour, amount: float = 1.0) -> Colour:
         hue, saturation, value = colorsys.rgb_to_hsv(*colour)
         return colorsys.hsv_to_rgb(
-            (hue + dice.gauss(0, 0.03 * amount * wildness)) % 1,
-            min(saturation * dice.lognormvariate(0, 0.3 * wildness), 0.85),
-            min(value * dice.lognormvariate(0, 0.15 * amount * wildness**0.5), 250),
+            (hue + rng.gauss(0, 0.03 * amount * spread)) % 1,
+            min(saturation * rng.lognormvariate(0, 0.3 * spread), 0.85),
+            min(value * rng.lognormvariate(0, 0.15 * amount * spread**0.5), 250),
         )
 
-    brightness, shade = dice.uniform(0.55, 1.2), dice.uniform(45, 170)
-    plantings = LAKE.scenery + JUNGLE.scenery if dice.random() < 0.5 else look.scenery
+    brightness, shade = rng.uniform(0.55, 1.2), rng.uniform(45, 170)
+    plantings = LAKE.scenery + JUNGLE.scenery if rng.random() < 0.5 else look.scenery
     return replace(
         look,
         asphalt=varied(look.asphalt, 0.7),
         cobbles=varied(look.cobbles),
-        grain=look.grain * dice.uniform(0.4, 1.4),
-        grain_m=look.grain_m * dice.uniform(0.6, 1.6),
+        grain=look.grain * rng.uniform(0.4, 1.4),
+        grain_m=look.grain_m * rng.uniform(0.6, 1.6),
         grass=varied(look.grass, 1.5),
         dirt=varied(look.dirt, 1.5),
         rock=varied(look.rock, 1.5),
         leaves=varied(look.leaves, 1.5),
         zenith=varied(look.zenith),
         haze=varied(look.haze),
-        clouds=max(dice.uniform(-1, 1), 0),
-        skyline=dice.choice((look.skyline, look.skyline, "hill", "cliff", "building")),
-        skyline_rise=look.skyline_rise * dice.uniform(0.3, 1.6),
-        shadow_share=max(look.shadow_share + dice.uniform(-0.2, 0.3), 0),
-        shadow=(shade, shade * 1.07, shade * dice.uniform(1.05, 1.4)),
-        light=(brightness * dice.gauss(1, 0.04), brightness, brightness * dice.gauss(1, 0.05)),
-        scenery=tuple(kind._replace(per_km=kind.per_km * max(dice.uniform(-0.3, 1.2), 0)) for kind in plantings),
+        clouds=max(rng.uniform(-1, 1), 0),
+        skyline=rng.choice((look.skyline, look.skyline, "hill", "cliff", "building")),
+        skyline_rise=look.skyline_rise * rng.uniform(0.3, 1.6),
+        shadow_share=max(look.shadow_share + rng.uniform(-0.2, 0.3), 0),
+        shadow=(shade, shade * 1.07, shade * rng.uniform(1.05, 1.4)),
+        light=(brightness * rng.gauss(1, 0.04), brightness, brightness * rng.gauss(1, 0.05)),
+        scenery=tuple(kind._replace(per_km=kind.per_km * max(rng.uniform(-0.3, 1.2), 0)) for kind in plantings),
     )
 
 
-def lake_road(dice: random.Random) -> Look:
-    line = Band(dice.uniform(0.08, 0.2), dice.choice((YELLOW, YELLOW, WHITE)))
-    verge = tuple(band._replace(width_m=band.width_m * dice.uniform(0.4, 1.5)) for band in LAKE.left_edge[1:])
-    edge = dice.choice([(line, *verge)] * 5 + [verge[-1:], (line, Band(0.4, None)), ()])
-    stripe_m = dice.uniform(0.25, 0.8)
+def lake_road(rng: random.Random) -> Look:
+    line = Band(rng.uniform(0.08, 0.2), rng.choice((YELLOW, YELLOW, WHITE)))
+    verge = tuple(band._replace(width_m=band.width_m * rng.uniform(0.4, 1.5)) for band in LAKE.left_edge[1:])
+    edge = rng.choice([(line, *verge)] * 5 + [verge[-1:], (line, Band(0.4, None)), ()])
+    stripe_m = rng.uniform(0.25, 0.8)
     return replace(
         LAKE,
-        lane_width_m=dice.uniform(5.5, 8.0),
+        lane_width_m=rng.uniform(5.5, 8.0),
         left_edge=edge,
         right_edge=edge,
         sunlit_kerb=LAKE.sunlit_kerb if edge and edge[-1] == verge[-1] else None,
         rhythm_m=(stripe_m, stripe_m),
-        wall=dice.choice((LAKE.wall, LAKE.wall, (110, 104, 92))),
+        wall=rng.choice((LAKE.wall, LAKE.wall, (110, 104, 92))),
     )
 
 
-def jungle_road(dice: random.Random) -> Look:
-    edge = (Band(dice.uniform(0.1, 0.22), WHITE), Band(dice.uniform(0.02, 0.4), None))
-    keeps_left = dice.random() < 0.3
+def jungle_road(rng: random.Random) -> Look:
+    edge = (Band(rng.uniform(0.1, 0.22), WHITE), Band(rng.uniform(0.02, 0.4), None))
+    keeps_left = rng.random() < 0.3
     return replace(
         JUNGLE,
-        lane_width_m=dice.uniform(3.5, 5.0),
+        lane_width_m=rng.uniform(3.5, 5.0),
         lanes_left=int(not keeps_left),
         lanes_right=int(keeps_left),
-        divider=Band(dice.uniform(0.1, 0.22), WHITE, dashed=True),
+        divider=Band(rng.uniform(0.1, 0.22), WHITE, dashed=True),
         left_edge=edge,
         right_edge=edge,
-        rhythm_m=(dice.uniform(1.2, 3.0), dice.uniform(1.0, 2.5)),
-        barrier_m=dice.choice((0, 0, 0, 0.5)),
+        rhythm_m=(rng.uniform(1.2, 3.0), rng.uniform(1.0, 2.5)),
+        barrier_m=rng.choice((0, 0, 0, 0.5)),
         wall=(130, 130, 126),
     )
 
 
-def highway(dice: random.Random) -> Look:
-    lanes = dice.choice((1, 2, 2, 3, 3, 4, 4))
-    lanes_left = dice.randrange(lanes)
-    line_m, tone, wall = dice.uniform(0.1, 0.2), dice.uniform(65, 165), dice.uniform(70, 200)
+def highway(rng: random.Random) -> Look:
+    lanes = rng.choice((1, 2, 2, 3, 3, 4, 4))
+    lanes_left = rng.randrange(lanes)
+    line_m, tone, wall = rng.uniform(0.1, 0.2), rng.uniform(65, 165), rng.uniform(70, 200)
 
     def edge(*colours: Colour) -> tuple[Band, ...]:
-        shoulder = tone * dice.uniform(0.7, 1.25)
-        paving = Band(dice.uniform(0.2, 3), dice.choice((None, None, (shoulder, shoulder, shoulder * 0.95))))
-        marked = (Band(line_m, dice.choice(colours), dashed=dice.random() < 0.1), paving)
-        return dice.choice([marked] * 6 + [(Band(0.3, (190, 188, 180)),), ()])
+        shoulder = tone * rng.uniform(0.7, 1.25)
+        paving = Band(rng.uniform(0.2, 3), rng.choice((None, None, (shoulder, shoulder, shoulder * 0.95))))
+        marked = (Band(line_m, rng.choice(colours), dashed=rng.random() < 0.1), paving)
+        return rng.choice([marked] * 6 + [(Band(0.3, (190, 188, 180)),), ()])
 
     bright_yellow = (230, 190, 70)
     return replace(
         JUNGLE,
-        lane_width_m=dice.uniform(3.0, 4.2),
+        lane_width_m=rng.uniform(3.0, 4.2),
         lanes_left=lanes_left,
         lanes_right=lanes - 1 - lanes_left,
-        divider=Band(line_m, dice.choice([WHITE] * 5 + [bright_yellow]), dashed=dice.random() < 0.85),
+        divider=Band(line_m, rng.choice([WHITE] * 5 + [bright_yellow]), dashed=rng.random() < 0.85),
         left_edge=edge(WHITE, bright_yellow),
         right_edge=edge(WHITE),
-        rhythm_m=(dice.uniform(2, 5), dice.uniform(3, 9)),
-        barrier_m=dice.choice((0, dice.uniform(0.4, 1.0))),
+        rhythm_m=(rng.uniform(2, 5), rng.uniform(3, 9)),
+        barrier_m=rng.choice((0, rng.uniform(0.4, 1.0))),
         wall=(wall, wall, wall * 0.95),
-        asphalt=(tone, tone, tone * dice.uniform(0.92, 1.1)),
+        asphalt=(tone, tone, tone * rng.uniform(0.92, 1.1)),
         grain=0.04,
-        grass=dice.choice((JUNGLE.grass, (170, 150, 104), (70, 90, 50))),
+        grass=rng.choice((JUNGLE.grass, (170, 150, 104), (70, 90, 50))),
         dirt=(150, 134, 108),
-        zenith=dice.choice(((104, 150, 208), (176, 184, 196))),
+        zenith=rng.choice(((104, 150, 208), (176, 184, 196))),
         haze=LAKE.haze,
         skyline="hill",
         skyline_rise=0.08,
         shadow_share=0.05,
         scenery=(*LAKE.scenery[:2], Planting("building", 20, (5, 18), 30), Planting("post", 20, (1.5, 4), 1)),
-        traffic_per_km=dice.uniform(0, 30),
-        bonnet=dice.random() < 0.25,
+        traffic_per_km=rng.uniform(0, 30),
+        bonnet=rng.random() < 0.25,
     )
 
 

@@ -13,7 +13,7 @@ from data.log.read import read_recording
 from data.signs.gtsdb import read_gtsdb
 from data.signs.gtsrb import read_gtsrb
 from lapwise.common.errors import InputError
-from sim.world.track import read_waypoints
+from sim.world.waypoints import read_waypoints
 
 pytestmark = pytest.mark.windows
 

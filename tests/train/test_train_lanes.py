@@ -14,8 +14,9 @@ from data.lane_masks import iou, pair_of
 from models.__main__ import main as describe_model
 from models.lanes.finder import LaneFinder
 from models.runtime import BUNDLED
-from sim.render.renderer import World
-from sim.world.track import generated_track
+from sim.render.renderer import Renderer
+from sim.world.track_generator import generated_track
+from sim.world.world import World
 from train.lanes.__main__ import main
 from train.lanes.augment import framed, moved
 from train.lanes.fit import BATCH
@@ -26,7 +27,7 @@ from train.lanes.sources import recorded_sources, split
 
 @pytest.fixture(scope="module")
 def views():
-    world, random = World(generated_track(3)), np.random.default_rng(0)
+    world, random = Renderer(World(generated_track(3))), np.random.default_rng(0)
     poses = [world.track.pose_at(along_m, random.uniform(-3, 3)) for along_m in range(0, 720, 12)]
     return [(world.render(pose), world.lane_mask(pose)) for pose in poses]
 

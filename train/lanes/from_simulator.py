@@ -8,9 +8,10 @@ from data.camera import HEIGHT_M, PITCH_RAD, Camera
 from data.images import decode_jpeg, encode_jpeg
 from data.lane_masks import Pair, pair_of
 from lapwise.common.progress import progress
-from sim.render.renderer import World
+from sim.render.renderer import Renderer
 from sim.world.themes import JUNGLE, LAKE, random_look
-from sim.world.track import generated_track
+from sim.world.track_generator import generated_track
+from sim.world.world import World
 
 PAIRS_A_WORLD = 32
 WORLDS_A_TRACK = 10
@@ -26,7 +27,7 @@ def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
             if number % WORLDS_A_TRACK == 0:
                 track = generated_track(world_seed)
             look = {0: LAKE, 5: JUNGLE}.get(number % WORLDS_A_TRACK) or random_look(world_seed)
-            world = World(track, look, world_seed)
+            world = Renderer(World(track, look, world_seed))
             for view in range(PAIRS_A_WORLD):
                 spread = random.choice((0.4, 1.0, 1.0))
                 right_m = np.clip(random.normal(0, 0.3 * spread), -0.68, 0.68) * look.lane_width_m

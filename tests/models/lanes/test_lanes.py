@@ -12,9 +12,10 @@ from data.log.read import read_recording
 from lapwise.common.errors import InputError
 from models.lanes.finder import LaneFinder, LaneSmoother, measure
 from models.runtime import BUNDLED
-from sim.render.renderer import World
+from sim.render.renderer import Renderer
 from sim.world.themes import JUNGLE, LAKE
-from sim.world.track import generated_track
+from sim.world.track_generator import generated_track
+from sim.world.world import World
 
 SIZE = (WIDTH, HEIGHT)
 
@@ -26,7 +27,7 @@ def finder():
 
 @pytest.fixture(scope="module")
 def lake():
-    return World(generated_track(1))
+    return Renderer(World(generated_track(1)))
 
 
 def arc(offset_m=0.0, heading_rad=0.0, width_m=7.0, curvature=1e-6, pitch_deg=0.0):
@@ -75,7 +76,7 @@ def test_a_patch_beside_the_lane_is_ignored():
 
 @pytest.mark.parametrize("look", [LAKE, JUNGLE], ids=["lake", "jungle"])
 def test_the_bundled_model_measures_the_built_in_tracks(finder, look):
-    world = World(generated_track(2), look)
+    world = Renderer(World(generated_track(2), look))
     random = np.random.default_rng(0)
     errors_m, widths_m, overlaps = [], [], []
     for along_m in range(0, 780, 20):

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from data.camera import BONNET_ROW, HEIGHT, WIDTH, Camera
-from sim.render.billboards import Billboard
 from sim.render.flat_ground import MAPS_KEPT
-from sim.render.renderer import World
+from sim.render.renderer import Renderer
+from sim.world.scenery import Billboard
 from sim.world.themes import JUNGLE, LAKE, Band, random_look
-from sim.world.track import Track, generated_track
+from sim.world.track import Track
+from sim.world.track_generator import generated_track
+from sim.world.world import World
 
 TRACK = generated_track(1)
 RED_LINE = Band(0.3, (255, 0, 0))
@@ -20,7 +22,7 @@ CAMERAS = [Camera(), Camera(right_m=-0.8), Camera(0.5, 1.0, 0.2, 0.3, 2.0), Came
 
 @pytest.fixture(scope="module")
 def bare():
-    return World(TRACK, BARE)
+    return Renderer(World(TRACK, BARE))
 
 
 def pixels_of(pose, camera, along_m, right_m):
@@ -61,7 +63,7 @@ def test_billboards_are_crisp_and_true_to_size_and_hide_what_is_behind(distance_
     pose = TRACK.pose_at(150)
     near, far = pose.moved(0, distance_m), pose.moved(0, distance_m + 5)
     boards = [Billboard(sign, near.x_m, near.y_m, 2.0), Billboard(np.full_like(sign, 255), far.x_m, far.y_m, 2.0)]
-    world, level = World(TRACK, BARE, billboards=boards), Camera(pitch_rad=0)
+    world, level = Renderer(World(TRACK, BARE), boards), Camera(pitch_rad=0)
     frame = world.render(pose, level)
     blue, cyan = ((frame == colour).all(axis=2) for colour in ((0, 0, 255), (0, 255, 255)))
     side_px = 138.6 * 2 / distance_m
@@ -71,14 +73,14 @@ def test_billboards_are_crisp_and_true_to_size_and_hide_what_is_behind(distance_
 
 
 def test_a_seed_repeats_its_pictures_and_another_does_not():
-    first, again, other = (World(TRACK, LAKE, seed).render(TRACK.pose_at(200)) for seed in (1, 1, 2))
+    first, again, other = (Renderer(World(TRACK, LAKE, seed)).render(TRACK.pose_at(200)) for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_random_looks_keep_the_lane_under_the_car(seed):
-    world = World(TRACK, random_look(seed), seed)
+    world = Renderer(World(TRACK, random_look(seed), seed))
     for along_m in range(0, 800, 160):
         mask = world.lane_mask(TRACK.pose_at(along_m))
         assert mask[100:BONNET_ROW, 130:190].all()
@@ -101,7 +103,7 @@ def test_a_camera_may_see_only_sky_or_only_ground(bare, pitch_rad):
 
 def test_a_long_track_keeps_a_bounded_number_of_maps():
     track = Track(3000 * np.exp(1j * np.linspace(0, 2 * np.pi, 2000, endpoint=False)))
-    world = World(track, BARE)
+    world = Renderer(World(track, BARE))
     for along_m in np.linspace(0, track.length_m, MAPS_KEPT + 10):
         assert world.lane_mask(track.pose_at(along_m))[80:, 160].all()
     assert world._ground._neighbourhood.cache_info().currsize == MAPS_KEPT

@@ -9,14 +9,14 @@ from models.sign_tracking import MPH_PER_KMH, SignTracker, SpeedLimit
 from models.signs.finder import SignFinder
 from sim.expert import expert_steering
 from sim.options import open_world
+from sim.render.sprites import PLATE_PX, sign_on_post
 from sim.simulation import Simulation
-from sim.world.road_signs import PLATE_PX, on_post
 
 
 def test_the_post_is_behind_the_plate():
     plate = draw_sign(18, PLATE_PX)
     solid = plate[..., 3] == 255
-    assert (on_post(18)[:PLATE_PX][solid] == plate[solid]).all()
+    assert (sign_on_post(18)[:PLATE_PX][solid] == plate[solid]).all()
 
 
 @pytest.mark.parametrize("track", ["lake", "gorge"])

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from lapwise.common.errors import InputError
-from sim.world.track import generated_track, read_track
+from sim.world.track_generator import generated_track
+from sim.world.waypoints import read_track
 
 
 def waypoints(points):
