@@ -21,7 +21,7 @@ from models.steering.model import load_steering
 from sim.options import open_world
 from sim.simulation import Simulation
 from sim.world.road_signs import LOW_LIMITS
-from train.signs.evaluate import Marks, count_finds
+from train.signs.evaluate import Predictions, count_detections
 
 SET_SPEED_MPH = 28.0
 SIGN_FREE_CROPS = 3000
@@ -42,10 +42,10 @@ def crops(folder: Path, baseline: Path | None) -> None:
     if baseline:
         classifiers["baseline"] = SignClassifier(baseline)
     for name, classify in classifiers.items():
-        marks = Marks.of(classify, test)
+        scored = Predictions.of(classify, test)
         print(
-            f"GTSRB test, {name}: {marks.accuracy:.2%} right, {marks.unknown_share:.2%} called unknown, calibration "
-            f"error {marks.calibration_error:.2%}, {milliseconds(classify, test.pictures[:1000]):.2f} ms a crop"
+            f"GTSRB test, {name}: {scored.accuracy:.2%} right, {scored.unknown_share:.2%} called unknown, calibration "
+            f"error {scored.calibration_error:.2%}, {milliseconds(classify, test.pictures[:1000]):.2f} ms a crop"
         )
 
 
@@ -65,8 +65,8 @@ def sign_free_crops(name: str, scenes: Sequence[Scene], baseline: Path | None) -
 
 def road_scenes(folder: Path, baseline: Path | None) -> None:
     scenes, find = read_gtsdb(folder, "test"), SignFinder()
-    finds = count_finds(find, scenes)
-    print(f"GTSDB test: recall {finds.recall:.3f}, precision {finds.precision:.3f}, {finds}")
+    detections = count_detections(find, scenes)
+    print(f"GTSDB test: recall {detections.recall:.3f}, precision {detections.precision:.3f}, {detections}")
     print(f"960x540: {milliseconds(find, [cv2.resize(scene.picture, (960, 540)) for scene in scenes]):.1f} ms a frame")
     sign_free_crops("GTSDB test", scenes, baseline)
 

@@ -1,4 +1,4 @@
-"""Recognising what a download often leaves in place of the file that was wanted."""
+"""Recognising downloads that are not the file itself: Git LFS pointers, web pages and archives."""
 
 import re
 from contextlib import suppress

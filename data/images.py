@@ -23,6 +23,8 @@ Picture = NDArray[np.uint8]
 MAX_PIXELS = 64_000_000
 UNITY_JPEG_QUALITY = 75
 PICTURE_SUFFIXES = frozenset(file_kinds.PICTURE_SUFFIXES.split())
+# Each of Pillow's decoders has its own exception for a damaged file.
+DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, RuntimeError)
 
 
 def decode_jpeg(jpeg: bytes, max_pixels: int = MAX_PIXELS) -> Picture:
@@ -46,7 +48,7 @@ def read_picture(path: Path | str) -> Picture:
 
 
 def count_frames(path: Path) -> int:
-    """More than 1 for an animation, such as a GIF. A phone's JPEG may hold a preview or depth map too: that is not."""
+    """More than 1 for an animation, such as a GIF. The preview or depth map in a phone's JPEG is not counted."""
     with _opened(path) as file:
         return 1 if file.format == "MPO" else getattr(file, "n_frames", 1)
 
@@ -68,16 +70,7 @@ def _opened(path: Path | str) -> Iterator["PillowImage"]:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
             _refuse_outsized(path, file)
             yield file
-    # Each of Pillow's decoders has its own exception for a damaged file.
-    except (
-        OSError,
-        ValueError,
-        SyntaxError,
-        EOFError,
-        IndexError,
-        RuntimeError,
-        Image.DecompressionBombError,
-    ) as error:
+    except (*DECODER_ERRORS, Image.DecompressionBombError) as error:
         refuse_placeholder(Path(path))
         raise InputError(f"{path} is not a picture that can be read ({explain(error)}).") from error
 
@@ -99,7 +92,7 @@ def _pixels(file: "PillowImage") -> Picture:
 
 
 def as_frame(picture: Picture) -> Picture:
-    """Any picture, squeezed to the size of the simulator's frames."""
+    """Any picture, resized to the size of the simulator's frames."""
     import cv2
 
     return np.asarray(cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)

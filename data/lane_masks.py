@@ -42,10 +42,11 @@ def pair_of(picture: Picture, lane: NDArray[Any]) -> Pair:
 
 
 def lane_in(mask: Picture) -> NDArray[np.bool_]:
-    """Where a mask marks the lane: with 1, grey or a colour on black, despite JPEG's ripples, or as KITTI does."""
+    """Where a mask marks the lane: with 1, grey or a colour on black, despite JPEG artefacts, or as KITTI does."""
     level = mask.max(axis=2)
     peak = int(level.max())
-    lane = np.asarray(level > (np.median(level[level > JPEG_NOISE]) / 2 if peak > JPEG_NOISE else peak / 2))
+    painted_level = np.median(level[level > JPEG_NOISE]) if peak > JPEG_NOISE else peak
+    lane = np.asarray(level > painted_level / 2)
     if _is_kitti(mask):
         lane = (mask[..., 0] > 127) & (mask[..., 2] > 127)
     elif _has_several_colours(mask, level > (JPEG_NOISE if peak > JPEG_NOISE else 0)):
@@ -63,7 +64,7 @@ def _is_kitti(mask: Picture) -> bool:
 
 
 def _has_several_colours(mask: Picture, marked: NDArray[np.bool_]) -> bool:
-    """Such as the classes of a whole scene. Edges are passed over, since resizing and JPEG blend them."""
+    """As a mask of a whole scene's classes has. Edges are ignored, since resizing and JPEG blend them."""
     inside = cv2.erode(marked.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
     colours = mask[inside][::7].astype(np.float32)
     if not len(colours):
@@ -84,7 +85,7 @@ def mean_mask(pairs: Sequence[Pair]) -> NDArray[np.bool_]:
 
 
 def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
-    """Each picture with the mask of the same stem, by name, with a word on standard error about what was left out."""
+    """Each picture with the mask of the same stem, by name. What is left out is reported on standard error."""
     if images.resolve() == masks.resolve():
         raise InputError(f"The pictures and masks are both in {images}. Keep them in two folders.")
     left_out: dict[str, list[str]] = defaultdict(list)
@@ -96,7 +97,7 @@ def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
     if len(stems) > MAX_PAIRS:
         raise InputError(f"{images} holds {len(stems):,} pairs, over the limit of {MAX_PAIRS:,}. Use fewer.")
     pairs = {}
-    doubts: Counter[str] = Counter()
+    bad_masks: Counter[str] = Counter()
     with progress("Reading pairs", len(stems)) as advance:
         for stem in stems:
             advance(1)
@@ -112,22 +113,22 @@ def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
                 continue
             try:
                 pairs[pictures[stem].name] = pair_of(picture, lane_in(mask))
-            except NotALane as doubt:
-                left_out[f"whose mask {doubt}"].append(pictures[stem].name)
-                doubts[str(doubt)] += 1
+            except NotALane as fault:
+                left_out[f"whose mask {fault}"].append(pictures[stem].name)
+                bad_masks[str(fault)] += 1
     for reason, names in left_out.items():
         if names:
             more = ", ..." if len(names) > NAMES_SHOWN else ""
             say(f"Left out {len(names):,} {reason}: {', '.join(names[:NAMES_SHOWN])}{more}")
-    if doubts.total() > len(pairs):
-        raise InputError(f"The usual mask in {masks} {doubts.most_common(1)[0][0]}. {HOW_TO_PAINT}")
+    if bad_masks.total() > len(pairs):
+        raise InputError(f"The usual mask in {masks} {bad_masks.most_common(1)[0][0]}. {HOW_TO_PAINT}")
     if not pairs:
         raise InputError(f"No picture in {images} has a usable mask in {masks}. Name them alike: a.jpg and a.png.")
-    _question_small_lanes(masks, [float(np.mean(pair[..., 3] > 0)) for pair in pairs.values()])
+    _check_mask_sizes(masks, [float(np.mean(pair[..., 3] > 0)) for pair in pairs.values()])
     return pairs
 
 
-def _question_small_lanes(masks: Path, shares: list[float]) -> None:
+def _check_mask_sizes(masks: Path, shares: list[float]) -> None:
     """An empty mask is right where there is no lane, but it also scores full marks for a network that finds none."""
     marked = [share for share in shares if share]
     if not marked:
@@ -138,7 +139,7 @@ def _question_small_lanes(masks: Path, shares: list[float]) -> None:
     if usual < THIN_LANE:
         say(f"The usual mask marks only {usual:.1%} of its picture. Check that it is the lane, not the lane's lines.")
     if len(marked) < len(shares) / 2:
-        say(f"{len(shares) - len(marked):,} of {len(shares):,} masks are empty, which flatters the IoU. Check them.")
+        say(f"{len(shares) - len(marked):,} of {len(shares):,} masks are empty, which inflates the IoU. Check them.")
 
 
 def _renamed_as(pictures: dict[str, Path], labels: dict[str, Path]) -> dict[str, Path]:

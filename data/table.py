@@ -182,7 +182,7 @@ def _fit(lines: Sequence[str], separator: str) -> tuple[float, int]:
     """How well a separator splits lines into values; then, for a header alone, how many lines it splits."""
     rows = [cells for line in lines if len(cells := list(filter(None, _clean_cells(line, separator)))) > 1]
     values = sum(sum(map(_is_value, cells)) / len(cells) for cells in rows if not _is_comment(cells))
-    return (values, len(rows)) if separator != " " else (values - 0.5, 0)  # spaces also part the words of a title
+    return (values, len(rows)) if separator != " " else (values - 0.5, 0)  # spaces also separate the words of a title
 
 
 def _is_value(cell: str) -> bool:
@@ -223,7 +223,7 @@ def _header(
 
 
 def _refuse_split_numbers(path: Path, header: Row, rows: Sequence[Row]) -> None:
-    """`179,31,98,67` under `x,y` is two numbers with decimal commas, but `179,31,98` could be parted in two ways."""
+    """`179,31,98,67` under `x,y` is two numbers with decimal commas, but `179,31,98` can be read in two ways."""
     wide = [row for row in rows if len(row.cells) > len(header.cells) + 1]
     if wide and all(re.fullmatch(r"-?\d+", cell) for row in rows for cell in row.cells[: len(header.cells) + 1]):
         raise InputError(

@@ -13,9 +13,9 @@ TOLERANCE = 1e-3
 
 
 def compile_model(model: Any, *, half_size: bool = False) -> bytes:
-    """The flatbuffer of a one-input model, for a batch of one.
+    """The .tflite content of a one-input model, for a batch of one.
 
-    `half_size` stores weights as float16, for bundling; it first rounds the model's own weights to match.
+    `half_size` stores weights as float16, and first rounds the model's own weights to match.
     """
     if half_size:
         model.set_weights([weight.astype(np.float16).astype(weight.dtype) for weight in model.get_weights()])

@@ -1,4 +1,4 @@
-"""Keras, imported without its libraries' chatter. It takes seconds, so nothing on the driving path needs it."""
+"""Keras, imported without its libraries' start-up messages. That takes seconds, so driving never imports this."""
 
 import logging
 import os
@@ -14,7 +14,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 with explaining_missing_dlls(), silenced():  # TensorFlow announces oneDNN before it reads its log level
     import keras
 
-    with suppress(ImportError):  # on another backend, Keras would import it later and aloud
+    with suppress(ImportError):  # on another backend, Keras would import it later, with its messages
         import tensorflow  # noqa: F401
 for _library in ("tensorflow", "absl"):
     logging.getLogger(_library).setLevel(logging.ERROR)

@@ -25,7 +25,7 @@ with silenced():
 
 
 class Network:
-    """A LiteRT flatbuffer ready to run. It releases the GIL, and any number of threads may call it at once.
+    """A compiled (.tflite) network, ready to run. It releases the GIL, and any number of threads may call it at once.
 
     An interpreter serves one call at a time, so a call borrows an idle one, or makes another if all are busy.
     """

@@ -79,7 +79,7 @@ class FrameFinder:
         return [f"{folder}{os.sep}" for folder in dict.fromkeys(as_logged + moved) if os.path.isdir(folder)]  # noqa: PTH112
 
     def _search(self, logged_folder: str, name: str) -> list[str]:
-        """A name with a time means one picture anywhere. Others, such as `1.jpg`, recur, so they must be unique."""
+        """A name with a time in it identifies a picture in any folder. Others, such as `1.jpg`, must be unique."""
         likely = self._likely(logged_folder)
         in_other_case = [path for folder in likely if (path := self._listing(folder).get(name))]
         paths = in_other_case or self._nearby.get(name, [])
@@ -104,7 +104,7 @@ class FrameFinder:
 
 
 def _is_there(path: str) -> bool:
-    """Raises Fault unless it is whole. A JPEG of the right size with both ends is trusted; anything else is decoded."""
+    """Raises Fault for a damaged image. A JPEG of the right size with its end marker passes without decoding."""
     try:
         file = os.open(path, READ_ONLY)
         try:

@@ -1,4 +1,4 @@
-"""Which logs a path stands for."""
+"""Finding the logs at or below a path."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ HOW_TO_RECORD = (
 def find_logs(path: Path) -> list[Path]:
     """The log files at or below a path, or the path itself if it is a folder recorded by `drive`.
 
-    Such a folder holds a model's own driving, which is no measure of it, so it is used only when it is named.
+    Such a folder holds a model's own driving, which is no good for training or scoring, so it is used only if named.
     """
     if path.is_file():
         return [path]

@@ -23,7 +23,7 @@ from data.table import (
 )
 
 MAX_SPEED_MPH = 100.0
-MAX_SPLIT_SPEED_MPH = 45.0  # half as much again as the car can do; it rules out wrong ways to rejoin numbers
+MAX_SPLIT_SPEED_MPH = 45.0  # 1.5 times the top speed; it rules out wrong ways to rejoin numbers split at commas
 
 STEERING_RANGE = "steering is beyond -1 to 1"
 SPEED_RANGE = f"speed is outside 0 to {MAX_SPEED_MPH:.0f} mph"
@@ -148,7 +148,7 @@ class _Layout:
         return True
 
     def _follows_header(self, cells: list[str]) -> bool:
-        """A row that the simulator appended later does not. Empty cells at the end of either count for nothing."""
+        """False for a row that the simulator appended to a re-saved file. Trailing empty cells are ignored."""
         numbers = [column for column in self.columns[3:] if column is not None]
         if max(numbers) >= len(cells) or any(is_picture(cells[column]) for column in numbers):
             return False
@@ -211,7 +211,9 @@ def _named_images(cells: list[str], columns: list[int | None]) -> list[str]:
 
 def _images(cells: list[str]) -> tuple[list[str], list[str]]:
     """The three image paths, and the cells after them. An index, or half of a folder's name, may come before each."""
-    if len(cells) > 3 and cells[0][-4:] == cells[1][-4:] == cells[2][-4:] == ".jpg":  # as usual, and so the quick way
+    if (
+        len(cells) > 3 and cells[0][-4:] == cells[1][-4:] == cells[2][-4:] == ".jpg"
+    ):  # the usual case, checked first for speed
         return [cells[0].lstrip(PADDING), cells[1].lstrip(PADDING), cells[2].lstrip(PADDING)], cells[3:]
     found = [index for index, cell in enumerate(cells) if is_picture(cell)]
     if not found:
@@ -251,7 +253,7 @@ def _is_drivable(texts: list[str]) -> bool:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))  # as usual, and so the quick way
+        return float(cell.replace(",", "."))  # the usual case, checked first for speed
     except ValueError:
         pass
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from data.arrays import Floats
-from data.log import parse as log_text
+from data.log import parse
 from data.log.find_images import MISSING, NOT_PULLED, UNREADABLE, FrameFinder
 from data.log.find_logs import HOW_TO_RECORD, MAX_LOG_BYTES, find_logs, runs_in
 from data.log.parse import Fault, Row, parse_log
@@ -18,6 +18,7 @@ from data.table import read_text
 from data.unity_text import time_in_name
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
+from lapwise.common.settings import PathLike
 
 MAX_GAP_S = 0.5  # the simulator logs a row every 0.07 to 0.1 s
 LINES_SHOWN = 5
@@ -25,17 +26,17 @@ REMEDIES = {
     MISSING: "Looked in {home}, in the folders below it and where the log points. Put the IMG folder beside the log.",
     UNREADABLE: "Use the frames as the simulator saved them.",
     NOT_PULLED: "Run `git lfs pull` to get the images themselves.",
-    log_text.AMBIGUOUS: "Use the log as the simulator wrote it, or record again with decimal points in the system's "
+    parse.AMBIGUOUS: "Use the log as the simulator wrote it, or record again with decimal points in the system's "
     "number format.",
-    log_text.STEERING_RANGE: "If the column holds degrees, divide it by 25.",
-    log_text.SPEED_RANGE: "A spreadsheet may have dropped the decimal marks: use the log as the simulator wrote it.",
+    parse.STEERING_RANGE: "If the column holds degrees, divide it by 25.",
+    parse.SPEED_RANGE: "A spreadsheet may have dropped the decimal marks: use the log as the simulator wrote it.",
 }
 COLUMNS = "A log's columns are the centre, left and right images, then steering, throttle, brake and speed."
 
 
-def read_recordings(paths: Iterable[Path]) -> list[Recording]:
-    """Every recording at `paths`, once each, with a word on standard error about what was left out."""
-    sources = {source.resolve(): source for path in paths for source in find_logs(path)}
+def read_recordings(paths: Iterable[PathLike]) -> list[Recording]:
+    """Every recording at `paths`, once each. What is left out is reported on standard error."""
+    sources = {source.resolve(): source for path in paths for source in find_logs(Path(path))}
     recordings = [_read(source) for source in sources.values()]
     for recording in recordings:
         for note in notes(recording):
@@ -43,16 +44,16 @@ def read_recordings(paths: Iterable[Path]) -> list[Recording]:
     return recordings
 
 
-def read_recording(path: Path) -> Recording:
+def read_recording(path: PathLike) -> Recording:
     """The good rows of a log file, of the log in a folder, or of a folder recorded by `drive`."""
-    first, *others = find_logs(path)
+    first, *others = find_logs(Path(path))
     if others:
         raise InputError(f"{path} holds {len(others) + 1} recordings, such as {first} and {others[0]}. Name one.")
     return _read(first)
 
 
 def log_files(recordings: Iterable[Recording]) -> list[Path]:
-    """The tables behind some recordings, which no output may displace."""
+    """The CSV files of some recordings, which no output may replace."""
     return [file for recording in recordings for file in _tables_of(recording.source)]
 
 
@@ -88,7 +89,8 @@ def _rows(lines: Sequence[int]) -> str:
 
 def _count(group: list[Problem]) -> str:
     first = group[0]
-    return f"{_rows([problem.line for problem in group])}: {first.reason}" + f" ({first.detail})" * bool(first.detail)
+    detail = f" ({first.detail})" if first.detail else ""
+    return f"{_rows([problem.line for problem in group])}: {first.reason}{detail}"
 
 
 def _read(source: Path) -> Recording:
@@ -131,8 +133,8 @@ def _refuse_if_mostly_bad(source: Path, rows: list[Row], problems: list[Problem]
     if not rows and not problems:
         raise InputError(f"{source} has no rows that name an image. {COLUMNS} {HOW_TO_RECORD}")
     groups = _by_reason(problems)
-    # In a log of degrees the zeros pass, and may be most of it; the small angles would then be misread.
-    beyond = [problem for problem in problems if problem.reason == log_text.STEERING_RANGE]
+    # A log in degrees is refused even if most rows are in range, since its small angles would be misread.
+    beyond = [problem for problem in problems if problem.reason == parse.STEERING_RANGE]
     if len(beyond) > LINES_SHOWN and len(beyond) > sum(row.numbers[0] != 0 for row in rows):
         groups = [beyond]
     elif len(problems) <= len(rows):

@@ -42,12 +42,10 @@ class Summary:
 
     def facts(self) -> list[tuple[str, str]]:
         timed = self.untimed_share < 1
+        distance = f"{self.km:.2f} km in {self.minutes:.1f} min" if timed else "unknown: the names carry no time"
         return [
             ("Rows", f"{self.rows:,} good, {self.left_out:,} left out"),
-            (
-                "Distance",
-                f"{self.km:.2f} km in {self.minutes:.1f} min" if timed else "unknown: the names carry no time",
-            ),
+            ("Distance", distance),
             ("Stretches", f"{self.stretches:,}" if timed else "none: each row stands alone"),
             ("Mean speed", f"{self.mean_speed_mph:.1f} mph"),
             ("Zero steering", f"{self.zero_share:.0%}"),
@@ -95,7 +93,7 @@ def summarise(recordings: Sequence[Recording]) -> Summary:
 
 
 def _device(recording: Recording) -> str:
-    """While a key is down the steering never rests; it ramps up from zero, and returns there. A mouse glides."""
+    """Keyboard steering changes in large steps and returns to zero. Mouse steering changes in small steps."""
     if recording.source.is_dir() or recording.source.match("run_????_??_??_*"):
         return "unknown"  # a model drove
     steering = recording.steering

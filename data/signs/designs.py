@@ -12,7 +12,7 @@ def number(value: int) -> str:
     return f"text {50 - half_width} 32 {50 + half_width} 68 {value}"
 
 
-# A plate ends on the colour of what is drawn on it.
+# Each plate's last word sets the colour of the pictogram that follows it.
 RING = "white; dot 50 50 50; red; dot 50 50 49; white; dot 50 50 37; black"
 DISC = "white; dot 50 50 50; blue; dot 50 50 48; white"
 PLAIN = "white; dot 50 50 50; black; ring 2 50 50 48"

@@ -1,4 +1,4 @@
-"""Drawing our designs of signs: exactly for the simulator, and in many hands for training."""
+"""Drawing our designs of signs: exactly for the simulator, and with random variations for training."""
 
 import functools
 from importlib.util import find_spec
@@ -25,7 +25,7 @@ COLOURS = {
     "yellow": (245, 195, 25),
     "green": (15, 140, 80),
 }
-# Matplotlib's faces, and "" for Pillow's own, each with how much its strokes are thickened.
+# Matplotlib's fonts, and "" for Pillow's own, each with how much its strokes are thickened.
 FONTS = (("", 1), ("", 2), ("DejaVuSans", 1), ("DejaVuSans", 2), ("DejaVuSans-Bold", 0), ("DejaVuSansMono-Bold", 0))
 YELLOW_FIELDS = 0.05  # the share of red-rimmed signs drawn as in Sweden or Poland
 SYMBOLS = "ABEFGHKMRWZ&%#?€✈☎☂☃♞♜♠♣♥♫⚓⚒⚑⚖⚙✂✉✚✖☠☢☯♿⌂★☾♨⚔☕"

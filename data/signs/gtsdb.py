@@ -42,19 +42,19 @@ def read_gtsdb(folder: Path, part: Literal["train", "test"]) -> list[Scene]:
     tables = find_below(folder, "gt.txt") or find_below(folder, "gt.csv")
     if not tables:
         raise InputError(f"There is no gt.txt in {folder}. Give the folder that GTSDB was unpacked into.")
-    marks = _marks(tables[0])
+    by_scene = _labelled_signs(tables[0])
     try:
         pictures = _pictures(tables[0].parent, part)
     except (ValueError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} cannot be read as GTSDB ({explain(error)}). Download it again.") from error
     scenes = []
     for name, picture in pictures.items():
-        rows = np.array(sorted(marks[name.lower()]), np.int64).reshape(-1, 5)
+        rows = np.array(sorted(by_scene[name.lower()]), np.int64).reshape(-1, 5)
         scenes.append(Scene(picture, rows[:, :4] + np.array([0.0, 0, 1, 1]), rows[:, 4]))
     return scenes
 
 
-def _marks(path: Path) -> defaultdict[str, set[tuple[int, ...]]]:
+def _labelled_signs(path: Path) -> defaultdict[str, set[tuple[int, ...]]]:
     """Each scene's signs, as a box and then a class."""
     columns = {"file name": PICTURE_COLUMN, **BOX_COLUMNS, "class": CLASS_COLUMN}
     table = read_table(path, columns, MAX_LIST_BYTES, in_order=True)
@@ -62,10 +62,10 @@ def _marks(path: Path) -> defaultdict[str, set[tuple[int, ...]]]:
         raise InputError(f"{path} lists no signs. Give the list that came with GTSDB.")
     sides = [table.whole_numbers(side, PIXELS) for side in BOX_COLUMNS]
     signs = zip(*sides, table.whole_numbers("class", range(len(NAMES))), strict=True)
-    marks = defaultdict(set)
+    by_scene = defaultdict(set)
     for name, sign in zip(table.texts("file name"), signs, strict=True):
-        marks[PureWindowsPath(name).stem.lower()].add(sign)
-    return marks
+        by_scene[PureWindowsPath(name).stem.lower()].add(sign)
+    return by_scene
 
 
 def _pictures(folder: Path, part: str) -> dict[str, Picture]:

@@ -1,4 +1,4 @@
-"""GTSRB as users have it: the official folders, Kaggle's, the course's pickles, or HDF5 strips."""
+"""GTSRB in its usual forms: the official folders, Kaggle's, the course's pickles, or HDF5 strips."""
 
 import fnmatch
 import functools
@@ -118,7 +118,7 @@ def _read_beside(reader: Callable[[Path], Crops], sibling: Path, name: str) -> C
 
 
 def _crops(pictures: Any, labels: Any, tracks: Any = None) -> Crops:
-    """Without `tracks`, the pictures are taken to be in GTSRB's order, a track after a track."""
+    """Without `tracks`, the pictures are taken to be in GTSRB's order, one track after another."""
     labels = np.asarray(labels, np.int64)
     if labels.shape != (len(pictures),) or not len(labels) or labels.min() < 0 or labels.max() >= len(NAMES):
         raise ValueError(f"it needs pictures, each with a class from 0 to {len(NAMES) - 1}")

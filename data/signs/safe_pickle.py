@@ -1,4 +1,4 @@
-"""The course's pickles, read as arrays only. Whatever a pickle names gets an inert stand-in, or is refused."""
+"""The course's pickles, read as arrays only. No class or function that a pickle names is ever called."""
 
 import pickle
 from pathlib import Path
@@ -13,7 +13,7 @@ ARRAY_PARTS = frozenset({"_reconstruct", "_frombuffer", "ndarray", "dtype"})
 
 
 class _StoredArray:
-    """What the pickle would have given NumPy, whose own constructors can be made to follow raw pointers."""
+    """Keeps the arguments meant for NumPy's constructors, which a malicious pickle could make read any memory."""
 
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments

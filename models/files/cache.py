@@ -35,13 +35,13 @@ def fetch(key: str) -> tuple[dict[str, Any], bytes] | None:
         return None
     if checksum != _checksum(key, body):
         return None
-    facts, _, content = body.partition(b"\n")
-    return json.loads(facts), content
+    fields, _, content = body.partition(b"\n")
+    return json.loads(fields), content
 
 
-def store(key: str, facts: dict[str, Any], content: bytes = b"") -> bool:
+def store(key: str, fields: dict[str, Any], content: bytes = b"") -> bool:
     """False if the cache cannot be written, which costs only time."""
-    body = json.dumps(facts).encode() + b"\n" + content
+    body = json.dumps(fields).encode() + b"\n" + content
     with contextlib.suppress(OSError, InputError):
         with atomic(folder() / key, keep=False) as scratch:
             scratch.write_bytes(_checksum(key, body) + body)

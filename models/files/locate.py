@@ -24,7 +24,7 @@ FORMATS = "Give a Keras model (.h5, .keras, or model.json with its weights besid
 class ModelFiles:
     path: Path  # as the user named it
     content: bytes  # the whole model, or only its weights
-    config: bytes = b""  # model.json, where the layers are kept apart
+    config: bytes = b""  # model.json, if the layers are in a file of their own
 
     @cached_property
     def digest(self) -> str:
@@ -65,7 +65,7 @@ def read_files(path: PathLike) -> ModelFiles:
 
 
 def find_models(path: Path) -> list[Path]:
-    """Every model in a folder and below it; a JSON and its weights count once. A file stands for itself."""
+    """Every model in a folder and below it; a JSON and its weights count once. A file gives only itself."""
     if not path.is_dir():
         return [path]
     files = sorted(
@@ -79,7 +79,7 @@ def find_models(path: Path) -> list[Path]:
 
 
 def model_files(path: Path | None) -> list[Path]:
-    """The files that `read_files` may read for a model, which no output may displace."""
+    """The files that `read_files` may read for a model, which no output may replace."""
     if path is None or not path.is_file():
         return []
     partner = _weights_for(path) if _is_config(path) else _config_for(path)

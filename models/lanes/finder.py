@@ -30,7 +30,7 @@ class Lane:
 
     probabilities: Probabilities = field(repr=False)  # at the network's size
     found: bool = False
-    confidence: float = 0.0  # 0 to 1, in the figures
+    confidence: float = 0.0  # 0 to 1: how far the figures below can be trusted
     offset_m: float = 0.0  # from the camera to the lane's middle
     heading_rad: float = 0.0  # the lane's direction beside the car, from the camera's
     width_m: float = 0.0
@@ -51,14 +51,16 @@ def measure(probabilities: Probabilities, aspect: float) -> Lane:
     area = int(np.count_nonzero(inside))
     if area < MIN_AREA * inside.size:
         return Lane(probabilities)
-    # The IoU that the network itself expects: near 1 for a crisp mask, low for a cloud of doubt.
+    # The IoU that the network itself expects: near 1 for a sharp mask, and low for a blurred one.
     within = cv2.mean(probabilities, inside.view(np.uint8))[0] * area
     certainty = within / (area + float(probabilities.sum()) - within)
     shape = fit_shape(probabilities, aspect) if certainty > MIN_CERTAINTY else None
     if shape is None:
         return Lane(probabilities)
-    confidence = float(np.interp(certainty, TRUSTED_CERTAINTY, (0, 1))) / (1 + (shape.error_m / TOLERATED_ERROR_M) ** 2)
-    return Lane(probabilities, True, confidence * (WIDTHS_M[0] < shape.width_m < WIDTHS_M[1]), *shape[:4])
+    sharpness = float(np.interp(certainty, TRUSTED_CERTAINTY, (0, 1)))
+    is_plausible = WIDTHS_M[0] < shape.width_m < WIDTHS_M[1]
+    confidence = sharpness / (1 + (shape.error_m / TOLERATED_ERROR_M) ** 2) if is_plausible else 0.0
+    return Lane(probabilities, True, confidence, *shape[:4])
 
 
 class LaneFinder:
@@ -77,14 +79,12 @@ class LaneFinder:
         """The lane in an RGB picture of any size."""
         rows, columns, _ = self.network.input_shape
         small = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
-        return measure(
-            self.network(small if self._scale == 1 else small * self._scale)[..., 0],
-            picture.shape[1] / picture.shape[0],
-        )
+        output = self.network(small if self._scale == 1 else small * self._scale)
+        return measure(output[..., 0], aspect=picture.shape[1] / picture.shape[0])
 
 
 class LaneSmoother:
-    """Steadies the lanes of a video's successive frames. A cut, or a frame with no lane, starts it afresh."""
+    """Smooths the lane over a video's frames. It starts again after a cut, or after a frame with no lane."""
 
     NEW_SHARE = 0.4
     CUT_OVERLAP = 0.6

@@ -20,7 +20,7 @@ NEAR_PX = 6  # edges nearer the horizon than this (29 m away) say little about t
 EDGE_ERROR_PX = 1.3  # of a perfectly sharp edge; a soft or slanting one is worse
 ARC_ERROR_M = 0.05  # how far a road strays from one arc at 10 m, growing with the square of the distance
 USUAL_WIDTH_M = 7.0  # the lake's
-# How far (offset, width, slope, bend, horizon) stray from the usual: on most frames, and on any road.
+# The priors' standard deviations for (offset, width, slope, bend, horizon): on most frames, and on any road.
 USUAL_SPREADS = np.array([10.0, 0.4, 0.06, 0.02, 2.0])
 ANY_ROAD = np.diag(np.array([10.0, 2.0, 1.0, 0.05, 4.0]) ** -2)
 MIN_POINTS = 6
@@ -47,11 +47,13 @@ def edge_points(probabilities: Probabilities, aspect: float) -> Floats:
     inside = np.zeros((rows, columns + 2), np.bool_)
     inside[:, 1:-1] = probabilities > 0.5
     flat = inside.ravel()
-    runs = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2)
-    runs = runs[np.argsort(runs[:, 0] - runs[:, 1])]
-    runs = runs[np.unique(runs[:, 0] // (columns + 2), return_index=True)[1]]
+    runs = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2)  # the start and end of each run of lane pixels
+    runs = runs[np.argsort(runs[:, 0] - runs[:, 1])]  # widest first
+    runs = runs[np.unique(runs[:, 0] // (columns + 2), return_index=True)[1]]  # the first in each row
     row, column = np.divmod(runs.ravel(), columns + 2)  # an edge lies between this column and the one before
-    seen = (column > 1) & (column < columns - 1) & (row >= row[:1] + FAR_ROWS_PX * rows / HEIGHT) & (row < row[-1:] - 1)
+    off_the_border = (column > 1) & (column < columns - 1)
+    off_the_ends = (row >= row[:1] + FAR_ROWS_PX * rows / HEIGHT) & (row < row[-1:] - 1)
+    seen = off_the_border & off_the_ends
     row, column = row[seen], column[seen]
     before, after = probabilities[row, column - 1], probabilities[row, column]
     pixel_px = HEIGHT * aspect / columns
@@ -60,7 +62,7 @@ def edge_points(probabilities: Probabilities, aspect: float) -> Floats:
 
 
 def first_horizon(across: Floats, row: Floats, side: Floats) -> float:
-    """The row at which the lane's width would shrink to nothing, or the simulator's where that cannot be told."""
+    """A first guess: the row at which the lane's width would reach zero, or else the simulator's horizon."""
     both = np.flatnonzero(row[1:] == row[:-1])
     if len(both) < MIN_POINTS:
         return min(HORIZON_ROW, float(row[0]) - FAR_ROWS_PX)
@@ -96,7 +98,7 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
         trust = (drop > NEAR_PX) / (1 + misfit)
         weighted = terms * (trust / variance)
         expected[4] = usual_horizon - horizon
-        # Both sets of weights have heavy tails: a stray edge point, or an assumption that the edges deny, is let go.
+        # Robust weights: an outlying edge point, or a prior that the edges contradict, counts for less next round.
         prior = 1 / (USUAL_SPREADS**2 + surprise**2 / 2)
         evidence = weighted @ terms.T
         solution = np.linalg.solve(evidence + np.diag(prior), weighted @ right + prior * expected)

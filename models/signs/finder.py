@@ -24,10 +24,10 @@ MIN_SIGN_PX = 14  # smaller pictograms cannot be told apart
 SEARCH_PX = (40, 72, 128, 256)
 SEARCH_MARGIN_PX = 16
 SUBJECT_SCORE = 0.5
-CLEARLY_BETTER = 0.05  # in score, for a box to displace a larger one round it
+CLEARLY_BETTER = 0.05  # the lead in score that a box needs to replace a larger one round it
 SUBJECT_BORDERS = (0.04, 0.1, 0.17)
 WELL_FRAMED = 0.4  # a sign that takes this share of each side can be read from the whole picture too
-VIEW_WEIGHT_POWER = 3  # of its confidence: a badly framed view should not outvote a good one
+VIEW_WEIGHT_POWER = 3  # a crop is weighted by this power of its confidence, so badly framed ones count for little
 
 
 class Sign(NamedTuple):
@@ -46,7 +46,7 @@ class Sign(NamedTuple):
 
 
 class SignFinder:
-    """A small network proposes places, and the classifier names them or refuses. Give each thread its own."""
+    """A small network proposes places, and the classifier names each or calls it unknown. Give each thread its own."""
 
     def __init__(self, path: PathLike | Compiled | None = None, classifier_path: PathLike | Compiled | None = None):
         """Either model is the bundled one unless it is given."""
@@ -87,7 +87,7 @@ class SignFinder:
             views.append(whole)
         weights = np.max(views, axis=1) ** VIEW_WEIGHT_POWER + 1e-6
         closer: Output = np.average(views, axis=0, weights=weights)
-        beside_the_middle = start.max() > 0.5 or end.min() < 0.5  # so it may be a lamp next to the real subject
+        beside_the_middle = start.max() > 0.5 or end.min() < 0.5  # then the box may be something beside the real sign
         return whole if beside_the_middle and whole.max() > closer.max() else closer
 
     def _subject(self, picture: Picture) -> Floats | None:

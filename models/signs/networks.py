@@ -15,7 +15,7 @@ LUMA = (0.299, 0.587, 0.114)
 def lenet() -> Any:
     """The course's baseline: logits of the 43 classes."""
 
-    def drawn() -> dict[str, Any]:
+    def weight_options() -> dict[str, Any]:
         initializer = keras.initializers.RandomNormal(stddev=0.05)
         return {"kernel_initializer": initializer, "kernel_regularizer": keras.regularizers.L2(1e-6)}
 
@@ -25,17 +25,17 @@ def lenet() -> Any:
             layers.Input((CROP_PX, CROP_PX, 3)),
             grey,
             layers.Rescaling(1 / 255, -0.5),
-            layers.Conv2D(6, 5, activation="relu", **drawn()),
+            layers.Conv2D(6, 5, activation="relu", **weight_options()),
             layers.MaxPooling2D(),
-            layers.Conv2D(16, 5, activation="relu", **drawn()),
+            layers.Conv2D(16, 5, activation="relu", **weight_options()),
             layers.MaxPooling2D(),
             layers.Flatten(),
             layers.Dropout(0.3),
-            layers.Dense(120, activation="relu", **drawn()),
+            layers.Dense(120, activation="relu", **weight_options()),
             layers.Dropout(0.3),
-            layers.Dense(84, activation="relu", **drawn()),
+            layers.Dense(84, activation="relu", **weight_options()),
             layers.Dropout(0.3),
-            layers.Dense(len(NAMES), **drawn()),
+            layers.Dense(len(NAMES), **weight_options()),
         ],
         name="lenet",
     )
@@ -53,7 +53,7 @@ def _convolve(features: Any, channels: int, strides: int = 1, *, pool: bool = Fa
 def classifier() -> Any:
     """Logits of the 43 classes and of "unknown"."""
     crop = layers.Input((CROP_PX, CROP_PX, 3))
-    # Each crop is standardised, since GTSRB's run from nearly black to burnt out.
+    # Each crop is standardised, since GTSRB's run from nearly black to overexposed.
     features = layers.Flatten()(crop)
     features = layers.LayerNormalization(epsilon=4.0, center=False, trainable=False)(features)
     features = layers.Reshape(crop.shape[1:])(features)

@@ -1,4 +1,4 @@
-"""Where in a picture there may be signs, of whatever kind: the finder network, run over an image pyramid.
+"""Proposing where a picture may hold signs of any kind, by running the finder network over an image pyramid.
 
 For each cell the network gives a logit, the offset to a sign's centre in cells, and the logarithms of its
 width and height in cells.
@@ -65,6 +65,7 @@ class Proposer:
         cells = np.concatenate(found)
         cells = cells[np.argsort(-cells[:, 4])[:MAX_CELLS]]
         proposals: list[Proposal] = []
+        # Non-maximum suppression: the best cell's box is averaged with those that overlap it, and they are dropped.
         while len(cells) and len(proposals) < most:
             overlap = overlaps(cells[:1, :4], cells[:, :4])[0]
             overlap[0] = 1

@@ -1,6 +1,6 @@
 """What a steering network looks at: VisualBackProp (Bojarski et al. 2016), read from the compiled graph.
 
-Working on the compiled graph needs no TensorFlow, and treats everybody's models alike.
+Working on the compiled graph needs no TensorFlow, and works the same for any model.
 """
 
 import bisect
@@ -21,7 +21,7 @@ CONVOLUTIONS = (schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.DEPTHWISE
 
 
 def _feature_maps(model: Any) -> list[int]:
-    """The first convolution's input, then the last tensor of each size after it: the activated one."""
+    """The first convolution's input, then for each later size its last tensor, which follows the activation."""
     graph = model.subgraphs[0]
     from_frame = {int(graph.inputs[0])}
     first: list[int] = []
@@ -44,7 +44,7 @@ def _feature_maps(model: Any) -> list[int]:
 
 
 def _spread(mask: Output, rows: int, columns: int) -> Output:
-    """Lay a layer's mask over the layer before it, each unit over the patch that it reads."""
+    """Enlarge a layer's mask to the layer before it, so that each unit covers its receptive field."""
     stride = max(1, round(columns / mask.shape[1]))
     width, height = (size - stride * (own - 1) for size, own in ((columns, mask.shape[1]), (rows, len(mask))))
     centred = cv2.warpAffine(
@@ -81,8 +81,10 @@ class Attention:
         mask = np.ones(layers[-1].shape[:2], np.float32)
         for layer in reversed(layers):
             activity = layer @ np.ones(layer.shape[2], np.float32)
-            activity -= activity.min()  # ELU and its kin go below zero
-            mask = _spread(mask, *activity.shape) * activity if np.ptp(activity) else _spread(mask, *activity.shape)
+            activity -= activity.min()  # some activations, such as ELU, go below zero
+            mask = _spread(mask, *activity.shape)
+            if np.ptp(activity):
+                mask *= activity
             mask /= mask.max() or 1.0
         whole = np.zeros((HEIGHT, WIDTH), np.float32)
         seen = whole[self._rows, self._columns]

@@ -1,4 +1,4 @@
-"""Preprocessing that lived outside a model, in its author's own `drive.py`."""
+"""Preprocessing that is not in a model's file, because its author's `drive.py` did it."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -25,7 +25,9 @@ class Layout(NamedTuple):
             return Layout(shape[0], shape[1], 1, shape)
         if len(shape) == 3 and shape[2] in (1, 3):
             return Layout(shape[0], shape[1], shape[2], shape)
-        return Layout(shape[1], shape[2], shape[0], shape) if len(shape) == 3 and shape[0] in (1, 3) else None
+        if len(shape) == 3 and shape[0] in (1, 3):
+            return Layout(shape[1], shape[2], shape[0], shape)
+        return None
 
     @property
     def channels_first(self) -> bool:

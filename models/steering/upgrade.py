@@ -1,4 +1,4 @@
-"""Writing an old model again, with all its preprocessing inside, from layers that stock Keras 3 opens."""
+"""Rebuilding an old model with all of its preprocessing inside, from layers that stock Keras 3 opens."""
 
 import json
 from functools import partial

@@ -5,6 +5,7 @@ import pytest
 
 from lapwise.common.errors import InputError
 from models.keras_import import keras
+from models.signs.networks import finder
 from train.common.lighting import Lighting, relight
 from train.common.loop import random_jobs, train_network
 from train.common.optimiser import warm_up_then_cosine
@@ -63,3 +64,17 @@ def test_relighting_spreads_the_exposure_as_asked(strength):
     lit = [relight(grey, random, Lighting(exposure=0.1, tint=0, saturation=0.3), strength) for _ in range(500)]
     assert np.std(np.log([picture.mean() for picture in lit])) == pytest.approx(0.1 * strength, abs=0.02)
     assert max(np.ptp(picture) for picture in lit) <= 1  # grey stays grey without a tint
+
+
+def test_bfloat16_is_used_only_while_training_and_never_for_the_output(monkeypatch):
+    def precisions():
+        return {layer.compute_dtype for layer in network.layers[2:-1]}, network.layers[-1].compute_dtype
+
+    def batch(random):
+        return random.integers(256, size=(2, 16, 16, 3), dtype=np.uint8), np.ones((2, 2, 2, 5), np.float32)
+
+    monkeypatch.setattr("train.common.precision.has_quick_bfloat16", lambda: True)
+    network, seen = finder(), []
+    curves = train(network, batch, bfloat16=True, validate=lambda _: seen.append(precisions()) or {})
+    assert (seen[0], precisions()) == (({"bfloat16"}, "float32"), ({"float32"}, "float32"))
+    assert curves.training["loss"][-1] < 0.1 * curves.training["loss"][0]

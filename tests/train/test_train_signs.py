@@ -17,7 +17,7 @@ from models.signs.finder import Sign, SignFinder
 from models.signs.proposals import CELL_PX
 from train.signs.__main__ import main
 from train.signs.classifier_batches import CropBatches
-from train.signs.evaluate import Marks, count_finds
+from train.signs.evaluate import Predictions, count_detections
 from train.signs.finder_batches import CELL_CENTRES, targets_for
 
 LABELS = np.repeat([1, 14, 33], 120)
@@ -78,12 +78,12 @@ def test_targets_lead_back_to_the_box():
 
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
-    marks = Marks(Crops(PICTURES[:4], np.array([0, 0, 0, 1]), LABELS[:4]), np.tile([0.95, 0.05], (4, 1)))
-    assert (marks.accuracy, marks.calibration_error) == pytest.approx((0.75, 0.2))
+    predictions = Predictions(Crops(PICTURES[:4], np.array([0, 0, 0, 1]), LABELS[:4]), np.tile([0.95, 0.05], (4, 1)))
+    assert (predictions.accuracy, predictions.calibration_error) == pytest.approx((0.75, 0.2))
 
 
 @pytest.mark.parametrize(
-    ("signs", "finds"),
+    ("signs", "detections"),
     [
         ([((0, 0, 20, 20), 1)], (1, 0, 0)),
         ([((0, 0, 20, 20), 1)] * 2, (1, 0, 1)),
@@ -92,6 +92,6 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
         ([((50, 50, 62, 62), 3)], (0, 1, 0)),
     ],
 )
-def test_a_find_needs_the_class_and_the_place(signs, finds):
+def test_a_detection_needs_the_class_and_the_place(signs, detections):
     scene = Scene(PICTURES[0], np.array([[0.0, 0, 20, 20], [50, 50, 62, 62]]), np.array([1, 3]))
-    assert count_finds(lambda _: [Sign(box, label, "", 1.0) for box, label in signs], [scene]) == finds
+    assert count_detections(lambda _: [Sign(box, label, "", 1.0) for box, label in signs], [scene]) == detections

@@ -23,6 +23,7 @@ from train.common.precision import mixed_precision
 WORKERS = min(8, max(1, (os.cpu_count() or 2) // 2))
 
 Batch = tuple[NDArray[Any], ...]  # inputs, targets and, optionally, each target's weight in the loss
+MakeBatch = Callable[[np.random.Generator], Batch]
 BatchJob = Callable[[], Batch]  # makes one batch, on a worker thread
 
 
@@ -44,7 +45,7 @@ class Curves:
             self.validation.setdefault(name, []).append(value)
 
 
-def random_jobs(make_batch: Callable[[np.random.Generator], Batch], seed: int) -> Iterator[BatchJob]:
+def random_jobs(make_batch: MakeBatch, seed: int) -> Iterator[BatchJob]:
     """Endless jobs, each with its own random numbers, so a seed gives the same batches on any number of threads."""
     random = np.random.default_rng(seed)
     while True:

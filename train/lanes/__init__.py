@@ -1,1 +1,1 @@
-"""Training the lane network: its pictures, their variation, the fit and the report."""
+"""Training the lane network: its pictures, their augmentation, the fit and the report."""

@@ -1,4 +1,4 @@
-"""Varying a pair, so that a few pictures stand for other places on the road, other cameras and other light."""
+"""Augmentation: random changes to a picture and its mask, which imitate other positions, cameras and light."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ from data.lane_masks import Pair
 from sim.replay.reproject import redraw
 from train.common.lighting import Lighting, relight
 
-NARROW_LANE_M = 5.5  # a lane narrower than this has a neighbour, which a camera over the line would call its own
+NARROW_LANE_M = 5.5  # a narrower lane has a neighbour, so the camera must not be moved across its line
 LIGHTING = Lighting(exposure=0.15, tint=0.043, offset=9, saturation=0.3)
 LIGHTING_STRENGTHS = (0.3, 1.0, 1.0, 1.8)
 
@@ -77,7 +77,7 @@ def varied_appearance(picture: Picture, random: Generator) -> Picture:
 
 
 def laneless(pair: Pair, random: Generator) -> Pair:
-    """A picture with no lane, made from one that may have one: a piece of it, itself overturned, shapes or noise."""
+    """A picture with no lane, made from one that may have one: a crop of it, a rotation of it, shapes or noise."""
     kind = random.integers(5)
     if kind == 0:
         rows = random.integers(16, 70)

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from data.lane_masks import Pair, iou
+from data.lane_masks import iou
 from lapwise.common.errors import InputError
 from models.keras_import import keras
 from models.lanes.networks import ARCHITECTURES, COLUMNS, ROWS
@@ -39,11 +39,6 @@ def starting_network(settings: LaneSettings) -> Any:
 
 def fit(network: Any, sources: Sequence[Source], settings: LaneSettings) -> Curves:
     """Train `network` in place. The validation curves are the mean IoU on each source's held-back pairs."""
-
-    def validate(model: Any) -> dict[str, float]:
-        scored = (source for source in sources if source.held_back)
-        return {source.name: fmean(_iou(model, pair) for pair in source.held_back.values()) for source in scored}
-
     steps = math.ceil(settings.views / BATCH)
     rate = warm_up_then_cosine(LEARNING_RATE, steps)
     return train_network(
@@ -53,11 +48,14 @@ def fit(network: Any, sources: Sequence[Source], settings: LaneSettings) -> Curv
         checks=CHECKS,
         optimizer=Muon(rate, beta_2=0.99, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
         loss="binary_crossentropy",
-        validate=validate,
+        validate=partial(_validate, sources),
     )
 
 
-def _iou(model: Any, pair: Pair) -> float:
-    small = cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
-    probabilities = model.predict_on_batch(small[None, ..., :3].astype(np.float32))[0, ..., 0]
-    return iou(probabilities > 0.5, small[..., 3] > 127)
+def _validate(sources: Sequence[Source], model: Any) -> dict[str, float]:
+    ious = {}
+    for source in (source for source in sources if source.held_back):
+        pairs = [cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) for pair in source.held_back.values()]
+        pictures, masks = np.split(np.array(pairs, np.float32), [3], axis=-1)
+        ious[source.name] = fmean(map(iou, model.predict_on_batch(pictures) > 0.5, masks > 127))
+    return ious

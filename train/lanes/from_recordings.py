@@ -31,8 +31,8 @@ class Outlines(NamedTuple):
     def frames(self, recordings: Sequence[Recording]) -> list[str]:
         """The paths of every frame that may be trained on."""
         rows = (images for recording in recordings for images in recording.images)
-        free = (row for row in rows if not any(a <= Path(row[0]).name <= b for a, b in self.held_out))
-        return [path for row in free for path in row if path]
+        usable = (row for row in rows if not any(first <= Path(row[0]).name <= last for first, last in self.held_out))
+        return [path for row in usable for path in row if path]
 
 
 def read_outlines(path: Path) -> Outlines:
@@ -73,7 +73,7 @@ def consensus(frame: Picture, finder: LaneFinder) -> tuple[Picture, float]:
 
 
 def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -> list[Pair]:
-    """Of `count` frames spread over the recordings, those on whose copies the network agrees with itself."""
+    """Of `count` frames spread over the recordings, those whose mirrored and cropped copies all get the same mask."""
     chosen = np.random.default_rng(0).permutation(len(frames))[:count]
     pairs = []
     with progress("Labelling frames", len(chosen)) as advance:

@@ -1,5 +1,6 @@
 """Pairs from the built-in simulator, whose masks are exact."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,8 @@ from sim.world.themes import JUNGLE, LAKE, random_look
 from sim.world.track_generator import generated_track
 from sim.world.world import World
 
-PAIRS_A_WORLD = 32
-WORLDS_A_TRACK = 10
+PAIRS_PER_WORLD = 32
+WORLDS_PER_TRACK = 10
 
 
 def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
@@ -22,13 +23,13 @@ def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
     random = np.random.default_rng(seed)
     pairs = {}
     with progress("Rendering", count) as advance:
-        for number in range(-(-count // PAIRS_A_WORLD)):
+        for number in range(math.ceil(count / PAIRS_PER_WORLD)):
             world_seed = int(random.integers(1000, 2**31))  # people drive and score on the low seeds
-            if number % WORLDS_A_TRACK == 0:
+            if number % WORLDS_PER_TRACK == 0:
                 track = generated_track(world_seed)
-            look = {0: LAKE, 5: JUNGLE}.get(number % WORLDS_A_TRACK) or random_look(world_seed)
+            look = {0: LAKE, 5: JUNGLE}.get(number % WORLDS_PER_TRACK) or random_look(world_seed)
             world = Renderer(World(track, look, world_seed))
-            for view in range(PAIRS_A_WORLD):
+            for view in range(PAIRS_PER_WORLD):
                 spread = random.choice((0.4, 1.0, 1.0))
                 right_m = np.clip(random.normal(0, 0.3 * spread), -0.68, 0.68) * look.lane_width_m
                 pose = track.pose_at(random.uniform(0, track.length_m), right_m)
@@ -41,5 +42,5 @@ def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
                     camera = replace(camera, yaw_rad=camera.yaw_rad / 2, pitch_rad=pitch_rad, height_m=height_m)
                 picture = decode_jpeg(encode_jpeg(world.render(pose, camera)))
                 pairs[f"world {number}, view {view}"] = pair_of(picture, world.lane_mask(pose, camera))
-            advance(PAIRS_A_WORLD)
+            advance(PAIRS_PER_WORLD)
     return pairs

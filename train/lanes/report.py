@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from data.images import Picture
 from lapwise.common.html_report import Report
+from train.common.loop import Curves
 from train.lanes.evaluate import Score, ScoredPair
-
-if TYPE_CHECKING:
-    from train.common.loop import Curves
 
 FRAMES_SHOWN = 6
 TINTS = np.array([(0, 0, 0), (255, 40, 40), (40, 90, 255), (40, 220, 90)])  # neither, found only, true only, both
@@ -23,7 +20,7 @@ def _tinted(scored: ScoredPair) -> Picture:
     return np.where(tint[..., None], 0.6 * picture + 0.4 * TINTS[tint], picture).astype(np.uint8)
 
 
-def write_report(path: Path, scores: Sequence[Score], curves: "Curves") -> Path:
+def write_report(path: Path, scores: Sequence[Score], curves: Curves) -> Path:
     """Returns the name that the page got."""
     report = Report("Lane training")
     report.table(

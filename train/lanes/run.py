@@ -9,7 +9,6 @@ from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from models.lanes.finder import LaneFinder
 from train.lanes.evaluate import Score, score
-from train.lanes.report import write_report
 from train.lanes.settings import LaneSettings
 from train.lanes.sources import gather_sources
 
@@ -39,6 +38,7 @@ def train_lanes(settings: LaneSettings) -> Result:
     # TensorFlow takes seconds to import, so bad input is refused first.
     from train.common.save import save_trained
     from train.lanes.fit import fit, starting_network
+    from train.lanes.report import write_report
 
     network = starting_network(settings)
     curves = fit(network, sources, settings)

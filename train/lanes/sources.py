@@ -1,5 +1,6 @@
 """Gathering what a lane network is trained on."""
 
+import math
 from typing import NamedTuple
 
 from data.lane_masks import Pair, read_pairs
@@ -18,7 +19,7 @@ MAX_MADE = 12_000  # renders or self-labelled frames: 2.5 GB of each
 
 
 class Source(NamedTuple):
-    """Pairs of one kind. Every source is drawn from equally often; `movable` ones are recorded simulator frames."""
+    """Pairs of one kind. Each source is sampled equally often. `movable` ones can be redrawn from another position."""
 
     name: str
     training: list[Pair]
@@ -27,12 +28,12 @@ class Source(NamedTuple):
 
 
 def split(name: str, pairs: dict[str, Pair], *, movable: bool = False) -> Source:
-    """Hold back runs of neighbours: single frames of a video would have near twins among the training ones."""
+    """Hold back runs of consecutive pairs, since a single frame of a video is nearly the same as its neighbours."""
     if len(pairs) < 2:
         raise InputError(f"There are too few {name} ({len(pairs)}). Give at least two, so that one can be held back.")
     block = max(1, len(pairs) // BLOCKS)
     held = {key: pair for place, (key, pair) in enumerate(pairs.items()) if place // block % HOLD_ONE_IN == 0}
-    scored = dict(list(held.items())[:: -(-len(held) // MAX_HELD_BACK)])
+    scored = dict(list(held.items())[:: math.ceil(len(held) / MAX_HELD_BACK)])
     return Source(name, [pair for key, pair in pairs.items() if key not in held], scored, movable)
 
 

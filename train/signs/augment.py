@@ -1,4 +1,4 @@
-"""Making training pictures: backgrounds, signs pasted on them, and what light and cameras do to both."""
+"""Making training pictures: backgrounds, signs pasted on them, and changes of light and compression."""
 
 import math
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ def pick(random: Random, items: Sequence[Any]) -> Any:
 
 
 def plain_background(size_px: int, random: Random) -> Picture:
-    """White, black or one colour, as behind a drawing; or a wash of colours with shapes on it."""
+    """White, black or one colour, as behind a drawing; or blurred colours with shapes on them."""
     kind = random.random()
     if kind < 0.6:
         colour = 255 if kind < 0.35 else 0 if kind < 0.42 else random.integers(256, size=3)
@@ -55,7 +55,7 @@ def background(scenes: Sequence[Scene], size_px: int, random: Random) -> Picture
 
 
 def paste(picture: Picture, drawing: Drawing, centre: Floats, size_px: float, random: Random) -> Floats:
-    """Lay a drawing on the picture, a little turned and often on a post, and return its box."""
+    """Paste a drawing into the picture, slightly rotated and often on a post, and return its box."""
     extent = size_px * np.array([1 - 0.4 * random.random() ** 3, 1 - 0.15 * random.random() ** 2])
     side = min(len(drawing), max(4, round(size_px * 1.2)))
     small = cv2.resize(drawing, (side, side), interpolation=cv2.INTER_AREA) if side < len(drawing) else drawing

@@ -22,7 +22,7 @@ TARGETS = np.eye(UNKNOWN + 1, dtype=np.float32) * (1 - SMOOTHING) + SMOOTHING / 
 MOST_DRAWINGS = 12_000  # of each kind
 DRAWING_PX = 56
 MIDDLE = (CROP_PX - 1) / 2
-# Lying on its side, a sign of these classes is no sign that exists.
+# Turned on its side, a sign of these classes is not a real sign.
 UPRIGHT_ONLY = (0, 1, 2, 3, 4, 5, 7, 8, 9, 10, 16, 33, 34, 35, 36, 37)
 WARNINGS = (11, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 31)  # not ice, whose flake is the same any way up
 
@@ -54,7 +54,7 @@ class CropBatches:
     def __call__(self, random: Random) -> tuple[Picture, NDArray[np.float32]]:
         """One batch: its crops, and their smoothed one-hot targets."""
         examples = [self._drawn(drawings, random) for drawings in (self.known, self.others) for _ in range(7)]
-        examples += [self._altered(random) for _ in range(2)]
+        examples += [self._turned_pictogram(random) for _ in range(2)]
         examples += [self._sign_free(random) for _ in range(6)]
         if self.marked:
             examples.append(self._in_scene(random))
@@ -66,10 +66,10 @@ class CropBatches:
         picture, label = self._pick_photograph(random)
         if MIRRORED.get(label) in self.classes and random.random() < 0.5:
             picture, label = picture[:, ::-1], MIRRORED[label]
-        return _wear(_reframe(picture, random), random), label
+        return _degrade(_reframe(picture, random), random), label
 
-    def _altered(self, random: Random) -> Example:
-        """A photograph with its pictogram turned, so that a real rim alone does not vouch for a class."""
+    def _turned_pictogram(self, random: Random) -> Example:
+        """A photograph with its pictogram turned, labelled unknown, so that the network cannot go by the rim alone."""
         picture, label = self._pick_photograph(random)
         if label not in (*UPRIGHT_ONLY, *WARNINGS):
             return self._sign_free(random)
@@ -91,7 +91,7 @@ class CropBatches:
         picture = plain_background(side, random) if clean else background(self.scenes, side, random)
         paste(picture, drawing, side / 2 + random.normal(0, 1.8, 2), side * random.uniform(0.66, 1.04), random)
         picture = np.asarray(cv2.resize(picture, (CROP_PX, CROP_PX)), np.uint8)
-        return picture if clean else _wear(picture, random), label
+        return picture if clean else _degrade(picture, random), label
 
     def _in_scene(self, random: Random) -> Example:
         picture, box, label = pick(random, self.marked)
@@ -105,11 +105,11 @@ class CropBatches:
             picture = background(self.scenes if random.random() < 0.8 else (), CROP_PX, random)
             if random.random() < 0.35:
                 _draw_bare_shape(picture, random)
-        return _wear(picture, random), UNKNOWN
+        return _degrade(picture, random), UNKNOWN
 
 
 def _draw_bare_shape(picture: Picture, random: Random) -> None:
-    """A triangle or a disc without a sign's rim, as gables, girders and lamps are."""
+    """A triangle or a disc without a sign's rim, like a gable or a lamp."""
     colour = np.clip(pick(random, (20, 235, random.uniform(0, 255))) + random.normal(0, 15, 3), 0, 255).tolist()
     if random.random() < 0.7:
         corners = (
@@ -125,6 +125,7 @@ def _draw_bare_shape(picture: Picture, random: Random) -> None:
 
 
 def _reframe(picture: Picture, random: Random) -> Picture:
+    """Slightly zoomed, sheared, rotated and shifted."""
     linear = np.eye(2) * log_uniform(random, 0.86, 1.22) + random.normal(0, 0.05, (2, 2))
     linear += np.array([[0, -1], [1, 0]]) * random.normal(0, 0.08)
     offset = MIDDLE + random.normal(0, 1.1, 2) - linear @ (MIDDLE, MIDDLE)
@@ -134,8 +135,8 @@ def _reframe(picture: Picture, random: Random) -> Picture:
     return np.asarray(warped, np.uint8)
 
 
-def _wear(picture: Picture, random: Random) -> Picture:
-    """Shadows, stickers and branches, then the light, then distance or motion."""
+def _degrade(picture: Picture, random: Random) -> Picture:
+    """At random: a shadow, stickers or branches; other light; low resolution or motion blur."""
     mark, camera = random.random(2)
     if mark < 0.15:
         first, last = random.integers(-8, CROP_PX + 8, (2, 2)).tolist()

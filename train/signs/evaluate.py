@@ -1,4 +1,4 @@
-"""How good the sign models are."""
+"""Scoring the sign models."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ MIN_OVERLAP = 0.5
 
 
 @dataclass(frozen=True)
-class Marks:
+class Predictions:
     """A classifier's probabilities for labelled crops."""
 
     crops: Crops
     probabilities: Output
 
     @classmethod
-    def of(cls, classify: Callable[[Picture], Output], crops: Crops) -> "Marks":
+    def of(cls, classify: Callable[[Picture], Output], crops: Crops) -> "Predictions":
         return cls(crops, np.stack([classify(picture) for picture in crops.pictures]))
 
     @property
@@ -52,7 +52,7 @@ class Marks:
         return float(np.abs(np.bincount(bins, self.right - confidence)).sum() / len(bins))
 
 
-class Finds(NamedTuple):
+class Detections(NamedTuple):
     found: int
     missed: int
     false: int
@@ -66,16 +66,21 @@ class Finds(NamedTuple):
         return self.found / max(1, self.found + self.false)
 
 
-def count_finds(find: Callable[[Picture], list[Sign]], scenes: Iterable[Scene]) -> Finds:
-    """A find needs the right class. Marked signs under MIN_WIDTH_PX, and finds of those, count neither way."""
+def count_detections(find: Callable[[Picture], list[Sign]], scenes: Iterable[Scene]) -> Detections:
+    """A detection needs the right class and place. Signs narrower than MIN_WIDTH_PX count neither way."""
     found = wanted = false = 0
     for picture, boxes, labels in scenes:
-        wide, free = boxes[:, 2] - boxes[:, 0] >= MIN_WIDTH_PX, np.ones(len(boxes), bool)
+        wide = boxes[:, 2] - boxes[:, 0] >= MIN_WIDTH_PX
+        unmatched = np.ones(len(boxes), bool)
         for sign in find(picture):
-            on = overlaps(np.array([sign.box], float), boxes)[0] >= MIN_OVERLAP
-            if (matches := np.flatnonzero(on & free & (labels == sign.label))).size:
-                free[matches[0]] = False
-            elif (on & wide).any() or (not on.any() and sign.box[2] - sign.box[0] >= MIN_WIDTH_PX):
-                false += 1
-        found, wanted = found + int(np.sum(wide & ~free)), wanted + int(wide.sum())
-    return Finds(found, wanted - found, false)
+            covered = overlaps(np.array([sign.box], float), boxes)[0] >= MIN_OVERLAP
+            matches = np.flatnonzero(covered & unmatched & (labels == sign.label))
+            if matches.size:
+                unmatched[matches[0]] = False
+            elif covered.any():
+                false += bool(wide[covered].any())
+            else:
+                false += sign.box[2] - sign.box[0] >= MIN_WIDTH_PX
+        found += int(np.sum(wide & ~unmatched))
+        wanted += int(wide.sum())
+    return Detections(found, wanted - found, false)

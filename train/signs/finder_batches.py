@@ -27,14 +27,16 @@ CELL_CENTRES = np.stack(np.meshgrid(_STEPS, _STEPS), axis=-1)
 
 
 def targets_for(boxes: Floats) -> NDArray[np.float32]:
-    """The network's five numbers a cell, the first being 1 at a sign, 0 away from any, and IGNORED between."""
+    """The finder's five outputs for each cell. The first is 1 at a sign, 0 away from any, and IGNORED between."""
     targets = np.zeros((*CELL_CENTRES.shape[:2], 5), np.float32)
     for box in boxes:
         centre, extent = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
         offsets = centre - CELL_CENTRES
         distance, size_px = np.abs(offsets).max(-1), extent.max()
-        targets[(distance < max(CELL_PX, min(size_px, LARGEST_PX) * 0.35)) & (targets[..., 0] == 0), 0] = IGNORED
-        if SMALLEST_PX <= size_px <= LARGEST_PX and centre.min() > 0.3 * size_px < PATCH_PX - centre.max():
+        close = distance < max(CELL_PX, min(size_px, LARGEST_PX) * 0.35)
+        targets[close & (targets[..., 0] == 0), 0] = IGNORED
+        to_border_px = min(centre.min(), PATCH_PX - centre.max())
+        if SMALLEST_PX <= size_px <= LARGEST_PX and to_border_px > 0.3 * size_px:
             near = distance <= max(5.0, 0.2 * size_px)
             targets[near] = (1, 0, 0, *np.log(extent / CELL_PX))
             targets[near, 1:3] = offsets[near] / CELL_PX

@@ -1,7 +1,7 @@
 """Fitting the sign networks: the course's LeNet, our classifier and the finder."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,12 +14,12 @@ from data.signs.classes import UNKNOWN
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops, CropSets
 from models.keras_import import keras
-from models.signs import networks as sign_networks
+from models.signs import networks
 from models.signs.proposals import Proposer
-from train.common.loop import Batch, BatchJob, Curves, random_jobs, train_network
+from train.common.loop import Batch, BatchJob, Curves, MakeBatch, random_jobs, train_network
 from train.common.optimiser import Muon, warm_up_then_cosine
 from train.signs import classifier_batches, finder_batches
-from train.signs.evaluate import Marks
+from train.signs.evaluate import Predictions
 from train.signs.settings import SignSettings
 
 ops = keras.ops
@@ -32,7 +32,7 @@ PATCHES_PER_SCENE = 48  # in an epoch: about a scene's area
 def fit_lenet(sets: CropSets, settings: SignSettings) -> tuple[Any, Curves]:
     """The course's baseline, on GTSRB's pictures as they are."""
     keras.utils.set_random_seed(settings.seed)
-    network, epochs = sign_networks.lenet(), settings.classifier_epochs
+    network, epochs = networks.lenet(), settings.classifier_epochs
     steps_per_epoch = math.ceil(len(sets.training) / LENET_BATCH)
     curves = train_network(
         network,
@@ -52,20 +52,17 @@ def fit_lenet(sets: CropSets, settings: SignSettings) -> tuple[Any, Curves]:
 def fit_classifier(
     sets: CropSets, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], settings: SignSettings
 ) -> tuple[Any, Curves]:
-    keras.utils.set_random_seed(settings.seed)
-    network, epochs = sign_networks.classifier(), settings.classifier_epochs
+    epochs = settings.classifier_epochs
     steps = epochs * math.ceil(len(sets.training) / classifier_batches.BATCH)
-    batches = classifier_batches.CropBatches(sets.training, scenes, lookalikes, steps, settings.seed)
-    curves = train_network(
-        network,
-        random_jobs(batches, settings.seed),
-        steps=steps,
+    network, curves = _fit(
+        networks.classifier,
+        classifier_batches.CropBatches(sets.training, scenes, lookalikes, steps, settings.seed),
+        steps,
+        settings.seed,
         checks=epochs,
-        optimizer=_optimizer(steps),
         loss=keras.losses.CategoricalCrossentropy(from_logits=True),
         metrics=["accuracy"],
         validate=partial(_validate, sets.validation),
-        bfloat16=True,
         title="Training the classifier",
     )
     return _calibrated(network, sets.validation), curves
@@ -74,25 +71,14 @@ def fit_classifier(
 def fit_finder(
     crops: Crops, scenes: Sequence[Scene], sign_free: Sequence[Scene], settings: SignSettings
 ) -> tuple[Any, Curves]:
-    keras.utils.set_random_seed(settings.seed)
-    network, epochs = sign_networks.finder(), settings.finder_epochs
+    epochs, seed = settings.finder_epochs, settings.seed
     steps = epochs * math.ceil(len(scenes) * PATCHES_PER_SCENE / finder_batches.BATCH)
-    batches = finder_batches.SceneBatches(crops, scenes, sign_free, steps, settings.seed)
-    curves = train_network(
-        network,
-        random_jobs(batches, settings.seed),
-        steps=steps,
-        checks=epochs,
-        optimizer=_optimizer(steps),
-        loss=_finder_loss,
-        bfloat16=True,
-        title="Training the finder",
-    )
-    return network, curves
+    batches = finder_batches.SceneBatches(crops, scenes, sign_free, steps, seed)
+    return _fit(networks.finder, batches, steps, seed, checks=epochs, loss=_finder_loss, title="Training the finder")
 
 
 def find_lookalikes(proposer: Proposer, scenes: Iterable[Scene]) -> list[tuple[Picture, Floats]]:
-    """What the finder mistakes for signs, for the classifier to refuse. The worst mistakes are repeated."""
+    """What the finder mistakes for signs, which the classifier must call unknown. Surer mistakes are repeated more."""
     return [
         (scene.picture, box)
         for scene in scenes
@@ -104,17 +90,21 @@ def find_lookalikes(proposer: Proposer, scenes: Iterable[Scene]) -> list[tuple[P
 
 def _finder_loss(targets: Any, outputs: Any) -> Any:
     """Focal loss on whether a cell holds a sign, and the distance from its box where it does."""
-    signs, counted = (ops.cast(mask, "float32") for mask in (targets[..., 0] > 0, targets[..., 0] >= 0))
+    signs = ops.cast(targets[..., 0] > 0, "float32")
+    counted = ops.cast(targets[..., 0] != finder_batches.IGNORED, "float32")
     logits = outputs[..., 0]
     focal = ops.binary_crossentropy(signs, logits, from_logits=True) * ops.abs(signs - ops.sigmoid(logits))
     distance = ops.sum(ops.abs(targets[..., 1:] - outputs[..., 1:]) * np.array([0.5, 0.5, 1, 1], np.float32), axis=-1)
     return ops.sum(focal * counted + distance * signs, axis=(1, 2))
 
 
-def _optimizer(steps: int) -> Any:
+def _fit(build: Callable[[], Any], make_batch: MakeBatch, steps: int, seed: int, **options: Any) -> tuple[Any, Curves]:
+    """Build and train the classifier or the finder. `options` are passed to `train_network`."""
+    keras.utils.set_random_seed(seed)
+    network, jobs = build(), random_jobs(make_batch, seed)
     optimizer = Muon(warm_up_then_cosine(LEARNING_RATE, steps), weight_decay=WEIGHT_DECAY)
     optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
-    return optimizer
+    return network, train_network(network, jobs, steps=steps, optimizer=optimizer, bfloat16=True, **options)
 
 
 def _shuffled_jobs(crops: Crops, seed: int) -> Iterator[BatchJob]:
@@ -141,16 +131,17 @@ def _validate(crops: Crops, model: Any) -> dict[str, float]:
 
 
 def best_temperature(logits: Floats, crops: Crops) -> float:
-    """What to divide logits by: of the temperatures that calibrate about equally well, the least sure of itself.
+    """What to divide the logits by: the highest temperature whose calibration error is close to the lowest.
 
-    Likelihood, the usual guide, is swayed by a single defaced sign among the few in validation.
+    The usual method maximises the likelihood, but one defaced sign in the small validation set distorts that.
     """
     errors = {}
     for temperature in np.geomspace(0.25, 4, 80).tolist():
         scaled = logits / temperature
         probabilities = np.exp(scaled - np.logaddexp.reduce(scaled, axis=1, keepdims=True))
-        errors[temperature] = Marks(crops, probabilities[:, :UNKNOWN]).calibration_error
-    return float(max(each for each, error in errors.items() if error <= min(errors.values()) + CALIBRATION_SLACK))
+        errors[temperature] = Predictions(crops, probabilities[:, :UNKNOWN]).calibration_error
+    good_enough = min(errors.values()) + CALIBRATION_SLACK
+    return float(max(temperature for temperature, error in errors.items() if error <= good_enough))
 
 
 def _calibrated(model: Any, validation: Crops) -> Any:

@@ -1,9 +1,8 @@
-"""The page that a run of sign training leaves."""
+"""The report of a sign training run."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -12,19 +11,17 @@ from data.images import Picture
 from data.signs.classes import NAMES
 from data.signs.gtsrb import CropSets
 from lapwise.common.html_report import Report
-from train.signs.evaluate import Marks
-
-if TYPE_CHECKING:
-    from train.common.loop import Curves
+from train.common.loop import Curves
+from train.signs.evaluate import Predictions
 
 SHOWN_PX = 96
 MOST_CONFUSIONS, MOST_ERRORS = 10, 27
 
 
 def write_report(
-    path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, "Curves"], marks: Marks
+    path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, Curves], predictions: Predictions
 ) -> Path:
-    """Returns the name that the page got. `curves` are by model, and `marks` are those of the validation set."""
+    """Returns the name that the page got. `curves` are by model, and `predictions` are those of the validation set."""
     report = Report("Traffic signs")
     report.bullets(summary)
     _describe_data(report, sets)
@@ -39,7 +36,7 @@ def write_report(
                     axes.plot(epochs, learning.validation[measure], ".-", label="validation")
                 axes.set_xlabel("epoch")
                 axes.legend()
-    _describe_errors(report, marks)
+    _describe_errors(report, predictions)
     return report.save(path)
 
 
@@ -61,6 +58,7 @@ def _describe_data(report: Report, sets: CropSets) -> None:
         axes.legend()
     training = sets.training
     members = (np.flatnonzero(training.labels == label) for label in np.unique(training.labels))
+    # One example of each class, chosen for its contrast.
     samples = (max(indices[::7], key=lambda index: training.pictures[index, 8:-8, 8:-8].std()) for indices in members)
     report.pictures(
         (_enlarged(training.pictures[index]), f"{training.labels[index]}: {NAMES[training.labels[index]]}")
@@ -68,9 +66,10 @@ def _describe_data(report: Report, sets: CropSets) -> None:
     )
 
 
-def _describe_errors(report: Report, marks: Marks) -> None:
-    truth, guess, confidence = marks.crops.labels, marks.probabilities.argmax(1), marks.probabilities.max(1)
-    wrong = np.flatnonzero(~marks.right)
+def _describe_errors(report: Report, predictions: Predictions) -> None:
+    truth, probabilities = predictions.crops.labels, predictions.probabilities
+    guess, confidence = probabilities.argmax(1), probabilities.max(1)
+    wrong = np.flatnonzero(~predictions.right)
     report.heading("Confusions in validation")
     if not wrong.size:
         report.text("There were none.")
@@ -80,7 +79,7 @@ def _describe_errors(report: Report, marks: Marks) -> None:
     report.heading("The most confident errors")
     report.pictures(
         (
-            _enlarged(marks.crops.pictures[index]),
+            _enlarged(predictions.crops.pictures[index]),
             f"{NAMES[truth[index]]} as {NAMES[guess[index]]}, {confidence[index]:.0%}",
         )
         for index in wrong[np.argsort(-confidence[wrong])][:MOST_ERRORS]

@@ -15,8 +15,7 @@ from lapwise.common.safe_write import prepare_output
 from models.signs.classifier import CLASSIFIER_FILE, SignClassifier
 from models.signs.finder import SignFinder
 from models.signs.proposals import FINDER_FILE, Proposer
-from train.signs.evaluate import MIN_WIDTH_PX, Marks, count_finds
-from train.signs.report import write_report
+from train.signs.evaluate import MIN_WIDTH_PX, Predictions, count_detections
 from train.signs.settings import SignSettings
 
 if TYPE_CHECKING:
@@ -57,6 +56,7 @@ def train_signs(settings: SignSettings) -> Result:
     # TensorFlow takes seconds to import, so bad input is refused first.
     from train.common.save import save_trained
     from train.signs import fit
+    from train.signs.report import write_report
 
     curves: dict[str, Curves] = {}
     recipe = {name: getattr(settings, name) for name in SAVED_SETTINGS}
@@ -86,14 +86,14 @@ def train_signs(settings: SignSettings) -> Result:
 
     classify = SignClassifier(classifier_path)
     summary = [f"The classifier ({settings.arch}) has {classifier.count_params():,} parameters."]
-    summary += _judge_crops("Validation", classify, sets.validation, settings)
+    summary += _crop_scores("Validation", classify, sets.validation, settings)
     if sets.test and not settings.no_test:
-        summary += _judge_crops("Test", classify, sets.test, settings)
+        summary += _crop_scores("Test", classify, sets.test, settings)
     if gtsdb:
         find = SignFinder(finder_path, classifier_path)
-        summary += _judge_scenes("Validation", find, held_scenes)
-        summary += _judge_scenes("Test", find, [] if settings.no_test else read_gtsdb(gtsdb, "test"))
-    report = write_report(report, summary, sets, curves, Marks.of(classify, known.validation))
+        summary += _scene_scores("Validation", find, held_scenes)
+        summary += _scene_scores("Test", find, [] if settings.no_test else read_gtsdb(gtsdb, "test"))
+    report = write_report(report, summary, sets, curves, Predictions.of(classify, known.validation))
     return Result(classifier_path, finder_path, report, summary, curves)
 
 
@@ -102,24 +102,24 @@ def _only(crops: Crops, settings: SignSettings, *, left_out: bool = False) -> Cr
     return crops.where(np.isin(crops.labels, settings.leave_out) == left_out)
 
 
-def _judge_crops(part: str, classify: SignClassifier, crops: Crops, settings: SignSettings) -> list[str]:
+def _crop_scores(part: str, classify: SignClassifier, crops: Crops, settings: SignSettings) -> list[str]:
     lines = []
     if known := _only(crops, settings):
-        marks = Marks.of(classify, known)
+        predictions = Predictions.of(classify, known)
         lines.append(
-            f"{part}: {marks.accuracy:.2%} right of {len(known):,} pictures, calibration error "
-            f"{marks.calibration_error:.2%}, {marks.unknown_share:.2%} called unknown."
+            f"{part}: {predictions.accuracy:.2%} right of {len(known):,} pictures, calibration error "
+            f"{predictions.calibration_error:.2%}, {predictions.unknown_share:.2%} called unknown."
         )
     if hidden := _only(crops, settings, left_out=True):
-        share = Marks.of(classify, hidden).unknown_share
+        share = Predictions.of(classify, hidden).unknown_share
         lines.append(f"{part}: {share:.2%} called unknown of {len(hidden):,} pictures of left-out classes.")
     return lines
 
 
-def _judge_scenes(part: str, find: SignFinder, scenes: Sequence[Scene]) -> list[str]:
-    finds = count_finds(find, scenes)
+def _scene_scores(part: str, find: SignFinder, scenes: Sequence[Scene]) -> list[str]:
+    counts = count_detections(find, scenes)
     line = (
-        f"{part}: recall {finds.recall:.3f} and precision {finds.precision:.3f} on the {finds.found + finds.missed} "
-        f"signs of {MIN_WIDTH_PX} px or wider in {len(scenes)} scenes."
+        f"{part}: recall {counts.recall:.3f} and precision {counts.precision:.3f} on the "
+        f"{counts.found + counts.missed} signs of {MIN_WIDTH_PX} px or wider in {len(scenes)} scenes."
     )
     return [line] if scenes else []

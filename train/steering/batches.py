@@ -27,7 +27,7 @@ SHADOW_SHARE = 0.2
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
 VIEWS_PER_ROW = 2.0
-EASY_STEERING_SD = 0.2  # the lake's labels spread less than this, and the jungle's twice as much
+EASY_STEERING_SD = 0.2  # the lake's labels have a smaller standard deviation; the jungle's is twice this
 
 
 def _side(camera: int) -> float:
@@ -64,7 +64,7 @@ def redrawn_view(example: Example, window: Window, correction: float | None, ran
         )
     steering = example.steering_from(viewer.right_m, viewer.yaw_rad)
     if correction is not None:
-        # The correction stands in for the geometry's answer to a camera's spacing, and in proportion between.
+        # Replace the steering that the geometry gives for the sideways shift by the correction, scaled to that shift.
         geometric = example.steering_from(viewer.right_m, 0.0) - example.steering_from(0.0, 0.0)
         steering += correction * viewer.right_m / CAMERA_RIGHT_M[1] - geometric
     picture = redraw(example.recording.frame(example.row, camera), camera, viewer, window)
@@ -81,7 +81,7 @@ def logged_view(example: Example, window: Window, correction: float, camera: int
 
 
 def views_needed(examples: Sequence[Example]) -> int:
-    """More for a long recording, and more for a twisting road."""
+    """How many views to train on: more for a long recording, and more for a twisting road."""
     spread = np.std([example.steering_from(example.middle_m, example.heading_rad) for example in examples])
     views = max(FEWEST_VIEWS, VIEWS_PER_ROW * len(examples)) * max(1.0, float(spread) / EASY_STEERING_SD) ** 2
     return min(round(views), MOST_VIEWS)
@@ -102,7 +102,7 @@ class Views:
     def epoch(self, random: Generator, batch_size: int) -> Iterator[BatchJob]:
         order = random.permutation(self.count)
         if not self._frames:
-            # Evenly along the road, not in time: a slow driver's rows are near copies.
+            # Sample evenly by distance, not by time, since a slow driver's rows are nearly identical.
             road_m = np.cumsum([min(example.step_m, LONGEST_STEP_M) for example in self._examples])
             order = np.searchsorted(road_m, (order + random.random()) * road_m[-1] / self.count)
         for start in range(0, self.count, batch_size):

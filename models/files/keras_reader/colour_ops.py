@@ -25,7 +25,7 @@ IMAGENET_RGB_MEAN, IMAGENET_RGB_DEVIATION = np.array([0.485, 0.456, 0.406]), np.
 
 
 def rgb_to_hsv(graph: Graph, x: Tensor) -> Tensor:
-    """Hue runs from 0 to 1. LiteRT has no such operation, so for compiling it is spelt out."""
+    """Hue runs from 0 to 1. LiteRT has no such operation, so for compiling it is built from simpler ones."""
     ops = keras.ops
     if not graph.for_compiling:
         return ops.image.rgb_to_hsv(x)

@@ -51,7 +51,7 @@ class Graph:
         waiting, add_weight = list(weights), layer.add_weight
 
         def add_stored_weight(*, shape: Any = (), **settings: Any) -> Any:
-            # Checked here, before any memory is set aside for a shape that only the file's settings claim.
+            # Checked here, so that a false shape in the file's settings cannot allocate a huge array.
             stored = np.array(waiting.pop(0)) if waiting else None
             if stored is None or stored.shape != tuple(shape):
                 found = "none" if stored is None else stored.shape
@@ -94,7 +94,7 @@ class Graph:
         return self.add("Dense", x, [matrix], units=np.shape(matrix)[1], use_bias=False, trainable=False)
 
     def resample(self, x: Tensor, rows: Any, columns: Any) -> Tensor:
-        """Any resize or blur that treats rows and columns apart, as two (in, out) matrices."""
+        """Any resize or blur that works on rows and columns separately, as two (in, out) matrices."""
         x = self.mix(self.add("Permute", x, dims=(2, 3, 1)), rows)
         x = self.mix(self.add("Permute", x, dims=(3, 2, 1)), columns)
         return self.add("Permute", x, dims=(1, 3, 2))

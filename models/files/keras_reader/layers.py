@@ -24,7 +24,8 @@ LAYERS = WITH_WEIGHTS | SPATIAL | MERGES | {
     "Activation", "ELU", "LeakyReLU", "ReLU", "Softmax", "Dropout", "Flatten", "Reshape", "Permute", "Rescaling",
     "MaxPooling1D", "AveragePooling1D", "GlobalMaxPooling1D", "GlobalAveragePooling1D",
 }
-IDLE_WHEN_DRIVING = {
+# These change nothing outside training.
+PASS_THROUGH = {
     "InputLayer", "Identity", "SpatialDropout1D", "SpatialDropout2D", "AlphaDropout", "GaussianDropout",
     "GaussianNoise", "ActivityRegularization", "RandomFlip", "RandomRotation", "RandomZoom", "RandomTranslation",
     "RandomContrast", "RandomBrightness",
@@ -65,7 +66,7 @@ def has_weights(layer: dict[str, Any]) -> bool:
 
 def add_layer(graph: Graph, stored: Stored, layer: dict[str, Any], x: Any, weights: Weights) -> Tensor:
     kind = class_of(layer)
-    if kind in IDLE_WHEN_DRIVING:
+    if kind in PASS_THROUGH:
         return x
     if kind not in LAYERS:
         raise Unsupported("is not among the layers that can be rebuilt")

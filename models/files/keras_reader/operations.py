@@ -1,4 +1,4 @@
-"""The fixed list of operations that a Lambda may use, each rebuilt from Keras's own layers where they can say it."""
+"""The fixed list of operations that a Lambda may use, each rebuilt from Keras's own layers where possible."""
 
 import math
 import re
@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from models.files.keras_reader import colour_ops as colours
-from models.files.keras_reader import resize_ops as resizing
-from models.files.keras_reader import slice_ops as slicing
+from models.files.keras_reader import colour_ops, resize_ops, slice_ops
 from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import Graph, Tensor, is_tensor
 from models.keras_import import keras
@@ -20,7 +18,7 @@ LIBRARIES = re.compile(
     r"k?tf\d?|tensorflow|keras\w*|k|kb|\w*backend|np|numpy|math|ops|image|operator|nn", re.IGNORECASE
 )
 NAMED = {"pi": math.pi, "newaxis": None, "float": "float32", "NEAREST_NEIGHBOR": "nearest"}
-NAMED |= {name: name for name in ("float32", "float64")} | {method.upper(): method for method in resizing.METHODS}
+NAMED |= {name: name for name in ("float32", "float64")} | {method.upper(): method for method in resize_ops.METHODS}
 SYNONYMS = {
     **dict.fromkeys(("truediv", "truedivide", "realdiv"), "divide"),
     **dict.fromkeys(("addv2", "biasadd"), "add"),
@@ -36,14 +34,9 @@ KEYWORDS = {"keep_dims": "keepdims", "reduction_indices": "axis", "dim": "axis",
 KEYWORDS |= dict.fromkeys(("min_value", "clip_value_min", "x_min"), "low") | {"bias": "y", "newshape": "shape"}
 KEYWORDS |= dict.fromkeys(("max_value", "clip_value_max", "x_max"), "high") | {"images": "x", "tensor": "x"}
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "div", "floordiv", "pow", "maximum", "minimum")
+NUMPY_NAMES = {"pow": "power", "floordiv": "floor_divide"}
 ACTIVATIONS = ("relu", "relu6", "elu", "tanh", "sigmoid", "softsign", "softplus", "silu")
-PLAIN: dict[str, Callable[..., Any]] = {
-    "square": np.square,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "exp": np.exp,
-    "log": np.log,
-}
+ELEMENTWISE = ("square", "sqrt", "abs", "exp", "log")
 MAX_WHOLE_NUMBER = 2**53
 
 
@@ -54,19 +47,19 @@ class Operations:
         self.graph = graph
         self.table: dict[str, Callable[..., Any]] = {
             **{name: partial(self.arithmetic, name) for name in ARITHMETIC},
-            **{name: partial(self.plain, name) for name in PLAIN},
+            **{name: partial(self.elementwise, name) for name in ELEMENTWISE},
             **{name: partial(self.activation, name) for name in ACTIVATIONS},
             **{name: partial(self.reduce, name) for name in ("mean", "sum", "max", "min", "std", "var")},
-            **{name: partial(graph.mix, matrix=np.array(matrix)) for name, matrix in colours.MATRICES.items()},
-            **{f"resize{name}": partial(resizing.resize_by, graph, name) for name in ("bilinear", "bicubic", "area")},
-            "resizenearestneighbor": partial(resizing.resize_by, graph, "nearest"),
-            "resizeimages": partial(resizing.resize_images, graph),
-            "resize": partial(resizing.resize_either, graph, keras_version),
-            "repeatpixels": partial(resizing.repeat_pixels, graph),
-            "rgbtohsv": partial(colours.rgb_to_hsv, graph),
-            "preprocessinput": partial(colours.imagenet, graph),
+            **{name: partial(graph.mix, matrix=np.array(matrix)) for name, matrix in colour_ops.MATRICES.items()},
+            **{f"resize{name}": partial(resize_ops.resize_by, graph, name) for name in ("bilinear", "bicubic", "area")},
+            "resizenearestneighbor": partial(resize_ops.resize_by, graph, "nearest"),
+            "resizeimages": partial(resize_ops.resize_images, graph),
+            "resize": partial(resize_ops.resize_either, graph, keras_version),
+            "repeatpixels": partial(resize_ops.repeat_pixels, graph),
+            "rgbtohsv": partial(colour_ops.rgb_to_hsv, graph),
+            "preprocessinput": partial(colour_ops.imagenet, graph),
             "perimagestandardization": self.standardise,
-            "croptoboundingbox": partial(slicing.crop_to_box, graph),
+            "croptoboundingbox": partial(slice_ops.crop_to_box, graph),
             "negative": lambda x: self.arithmetic("multiply", x, -1),
             "atan": lambda x: keras.ops.arctan2(x, graph.rescale(x, 0.0, 1.0)),  # LiteRT has only the two-argument form
             "arctan2": lambda x, y: keras.ops.arctan2(x, y),
@@ -77,11 +70,11 @@ class Operations:
             "dtype": lambda x: "float32",
             "floatx": lambda: "float32",
             "shape": lambda x: (-1, *x.shape[1:]),
-            "getitem": partial(slicing.get_item, graph),
+            "getitem": partial(slice_ops.get_item, graph),
             "dot": self.dot,
             "reshape": lambda x, shape: graph.add("Reshape", x, target_shape=tuple(shape[1:])),
-            "expanddims": partial(slicing.change_axes, graph, np.expand_dims),
-            "squeeze": partial(slicing.change_axes, graph, np.squeeze),
+            "expanddims": partial(slice_ops.change_axes, graph, np.expand_dims),
+            "squeeze": partial(slice_ops.change_axes, graph, np.squeeze),
             "transpose": lambda x, perm: graph.add("Permute", x, dims=tuple(perm[1:])),
             "stack": lambda x, axis: self.table["concatenate"]([self.table["expanddims"](t, axis) for t in x], axis),
             "concatenate": lambda x, axis=-1: graph.add("Concatenate", list(x), axis=self.axis(x[0], axis)),
@@ -101,7 +94,9 @@ class Operations:
             key = "resizeimages"
         if not known or key not in self.table or (key == "resize" and modules[-1] not in ("image", "ops")):
             raise Unsupported(f"uses {name[:80]}, which is not among the operations that can be rebuilt")
-        keywords = {KEYWORDS.get(word, word): value for word, value in keywords.items() if not _is_idle(word, value)}
+        keywords = {
+            KEYWORDS.get(word, word): value for word, value in keywords.items() if not _has_no_effect(word, value)
+        }
         try:
             with np.errstate(all="ignore"):
                 result = self.table[key](*arguments, **keywords)
@@ -133,10 +128,10 @@ class Operations:
             if kind == "multiply" or (kind == "divide" and tensor is x):
                 return self.graph.rescale(tensor, number if kind == "multiply" else 1 / number)
         x, y = (value if is_tensor(value) else value.tolist() for value in (x, y))
-        return getattr(keras.ops, {"pow": "power", "floordiv": "floor_divide"}.get(kind, kind))(x, y)
+        return getattr(keras.ops, NUMPY_NAMES.get(kind, kind))(x, y)
 
-    def plain(self, kind: str, x: Any) -> Any:
-        return getattr(keras.ops, kind)(x) if is_tensor(x) else PLAIN[kind](_numbers(x))
+    def elementwise(self, kind: str, x: Any) -> Any:
+        return getattr(keras.ops, kind)(x) if is_tensor(x) else getattr(np, kind)(_numbers(x))
 
     def activation(self, kind: str, x: Tensor) -> Tensor:
         return self.graph.add("Activation", x, activation=kind)
@@ -178,7 +173,7 @@ def _key(name: str) -> str:
     return SYNONYMS.get(key, key)
 
 
-def _is_idle(keyword: str, value: Any) -> bool:
+def _has_no_effect(keyword: str, value: Any) -> bool:
     return keyword == "name" or (keyword == "data_format" and value in (None, "NHWC", "channels_last"))
 
 
@@ -196,10 +191,9 @@ def _fold(kind: str, x: Any, y: Any) -> Any:
             raise TypeError("sequences can only be joined")
         return (*x, *y)
     whole = isinstance(x, int) and isinstance(y, int) and kind != "divide"
-    function = {"div": "floor_divide" if whole else "divide", "floordiv": "floor_divide", "pow": "power"}.get(
-        kind, kind
-    )
+    if kind == "div":  # Python 2's division
+        kind = "floordiv" if whole else "divide"
     if np.size(x) > 1 and np.size(y) > 1 and np.shape(x) != np.shape(y):
         raise ValueError("shapes differ")
-    result = getattr(np, function)(_numbers(x), _numbers(y))
+    result = getattr(np, NUMPY_NAMES.get(kind, kind))(_numbers(x), _numbers(y))
     return int(result) if whole and abs(result) < MAX_WHOLE_NUMBER and result % 1 == 0 else result

@@ -13,7 +13,7 @@ from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import MAX_LAYERS, Graph, Tensor, is_tensor
 from models.files.keras_reader.lambdas.trace import trace
 from models.files.keras_reader.lambdas.unmarshal import read_code
-from models.files.keras_reader.layers import IDLE_WHEN_DRIVING, LAYERS, MERGES, add_layer, class_of
+from models.files.keras_reader.layers import LAYERS, MERGES, PASS_THROUGH, add_layer, class_of
 from models.files.keras_reader.operations import Operations
 from models.files.keras_reader.weights import MODELS, Layer, assign_weights, layers_of, name_of
 from models.keras_import import keras
@@ -45,7 +45,7 @@ class Rebuilt:
 def rebuild(
     path: Path, stored: Stored, *, for_compiling: bool = False, front: Callable[[Graph], tuple[Any, Any]] | None = None
 ) -> Rebuilt:
-    """`front` may give another input, and the tensor made from it that the file's first layer is to take."""
+    """`front` adds layers before the file's own. It returns the new input, and the tensor that they make from it."""
     builder = _Builder(stored, Graph(for_compiling=for_compiling))
     try:
         builder.check_classes(stored.config)
@@ -62,9 +62,8 @@ def rebuild(
     except InputError:
         raise
     except Unsupported as error:
-        advice = (
-            ADVICE if "rebuilt" in str(error) or "(Lambda)" in builder.place else "Check that it is the right file."
-        )
+        holds_code = "rebuilt" in str(error) or "(Lambda)" in builder.place
+        advice = ADVICE if holds_code else "Check that it is the right file."
         raise InputError(_printable(f"{path}: {builder.place} {error}. {advice}")) from error
     except Exception as error:  # Keras answers settings that make no sense with every kind of exception
         reason = " ".join(explain(error).split())[:200]
@@ -137,12 +136,12 @@ class _Builder:
             raise Unsupported(f"passes the limit of {MAX_LAYERS:,} layers")
 
     def check_classes(self, model: Layer) -> None:
-        """Name an unknown layer before the weights are counted, which it would throw out."""
+        """Refuse an unknown layer by name now. Later it would show only as a wrong count of weights."""
         if model["class_name"] not in MODELS:
             raise Unsupported(f"is a {model['class_name'][:80]}, whose code is not in the file and cannot be rebuilt")
         for layer in layers_of(model):
             self.enter(layer)
-            known = class_of(layer) in {*LAYERS, *IDLE_WHEN_DRIVING, *OPERATION_LAYERS, "Lambda", "TensorFlowOpLayer"}
+            known = class_of(layer) in {*LAYERS, *PASS_THROUGH, *OPERATION_LAYERS, "Lambda", "TensorFlowOpLayer"}
             if layer["class_name"] in MODELS:
                 self.check_classes(layer)
             elif not known and not self.operations.knows(layer["class_name"]):
@@ -204,7 +203,7 @@ class _Builder:
             if config["node_def"].get("attr", {}).keys() - {"T", "_cloned"}:
                 raise Unsupported(f"uses {config['node_def']['op']} with settings that cannot be rebuilt")
             output = self.operations(f"tf.{config['node_def']['op']}", operands, {})
-        elif kind in LAYERS | IDLE_WHEN_DRIVING and (kind not in MERGES or len(arguments) == 1):
+        elif kind in LAYERS | PASS_THROUGH and (kind not in MERGES or len(arguments) == 1):
             output = add_layer(self.graph, self.stored, layer, first, weights)
         else:  # Keras 3 lists its operations among the layers
             settings = {word: value for word, value in config.items() if word not in UNUSED_SETTINGS}

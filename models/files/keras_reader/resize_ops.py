@@ -37,7 +37,7 @@ def resize(
             return graph.add("Lambda", x, function=run, output_shape=(rows, columns, x.shape[3]))
 
     def matrix(before: int, after: int) -> Any:
-        """Every resize is linear, so what it makes of the identity is its matrix."""
+        """Every resize is linear, so resizing the identity matrix gives its own matrix."""
         return run(np.eye(before, dtype=np.float32)[None, :, None, :], (after, 1)).numpy()[0, :, 0, :].T
 
     return graph.resample(x, matrix(x.shape[1], rows), matrix(x.shape[2], columns))

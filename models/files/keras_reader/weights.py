@@ -68,7 +68,7 @@ def _pair(layers: list[Layer], groups: dict[str, Any]) -> list[tuple[Layer, Any]
 
 
 def _by_class(model: Layer, path: str, numbered: dict[str, Weights]) -> Iterator[tuple[int, Weights]]:
-    """Keras 3 files them under the class's name in snake case, counting repeats."""
+    """Keras 3 stores weights under the class's name in snake case, counting repeats."""
     seen: Counter[str] = Counter()
     for layer in layers_of(model):
         words = re.sub(r"(.)([A-Z][a-z]+)", r"\1_\2", layer["class_name"])

@@ -10,7 +10,7 @@ from pathlib import Path
 SPARE_MEMORY_BYTES = 2**30
 PROCESSOR_S = 8
 SLOWEST_BYTES_PER_S = 10_000_000
-# Where processor time can be limited, the clock is only a last resort: a busy machine must not condemn a good file.
+# Where processor time can be limited, this is generous, so that a busy machine does not make a good file fail.
 CLOCK_S = 30 if sys.platform == "win32" else 300
 
 

@@ -1,4 +1,4 @@
-"""The instructions of every Python from 2.7 on, as one small set. Whatever branches or stores is not in it."""
+"""Translating the bytecode of every Python from 2.7 on to one small set of instructions, without branches."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Following a Lambda's instructions without running them: each call is handed, by name, to a fixed list."""
+"""Following a Lambda's instructions without running them: each call is looked up in a fixed list of operations."""
 
 import re
 import struct
@@ -144,7 +144,7 @@ class _Machine:
             case "load_two" | "store_two" | "store_and_load":
                 self.step("load" if name == "load_two" else "store", argument >> 4)
                 self.step("store" if name == "store_two" else "load", argument & 15)
-            case "global_name" if code.names[argument] in ("True", "False"):  # mere names in Python 2
+            case "global_name" if code.names[argument] in ("True", "False"):  # ordinary global names in Python 2
                 self.push(constant(code.names[argument] == "True"))
             case "global_name":
                 self.push(Term(code.names[argument], is_name=True))

@@ -31,7 +31,7 @@ class Code:
 
 
 def read_code(text: str) -> Code:
-    """Keras wrote base64 from 2.1.2 or so, and the bytes as text before; only the text can tell which."""
+    """Keras wrote base64 from 2.1.2 or so, and raw bytes as text before that. The text's characters tell which."""
     if len(text) > MAX_CODE_CHARACTERS:
         raise Unsupported(f"holds a function over the limit of {MAX_CODE_CHARACTERS:,} characters")
     try:
@@ -105,10 +105,10 @@ class _Reader:
         raise ValueError(f"unknown kind {kind!r}")
 
     def code(self) -> Code:
-        """No version is stored. The header's length shows in where the instructions begin."""
+        """No version is stored. The header's length is found from where the instructions begin."""
         count = next((n for n in (4, 5, 6) if self.content[self.position + 4 * n] & ~REFERENCED == ord("s")), -1)
         argument_count = struct.unpack_from("<i", self.take(4 * count))[0]
-        self.mend_length()
+        self.restore_length()
         instructions, constants, names, variables, free = (self.read(1) for _ in range(5))
         has_one_table = isinstance(free, bytes)
         if has_one_table:
@@ -124,8 +124,8 @@ class _Reader:
         texts = (tuple(map(as_text, group)) for group in (names, variables, free))
         return Code(count, has_one_table, argument_count, instructions, constants, *texts, file_name)  # type: ignore[call-arg,arg-type]
 
-    def mend_length(self) -> None:
-        """47 bytes of instructions that no tuple of constants follows were 92 before Windows had them."""
+    def restore_length(self) -> None:
+        """Restore a length of 92 that Keras on Windows saved as 47. It shows as no tuple after the 47th byte."""
         start = self.position + 1
         if self.content[start] == SLASH and chr(self.content[start + 4 + SLASH] & ~REFERENCED) not in "()":
             self.content = self.content[:start] + bytes([BACKSLASH]) + self.content[start + 1 :]
