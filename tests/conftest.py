@@ -1,11 +1,14 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
+import av
 import pytest
 
 # With the tests marked `windows`, these make up the short set that CI also runs on a Windows Python, under Wine.
@@ -16,9 +19,28 @@ ALSO_ON_WINDOWS = (
     "test_transport.py::*",
 )
 NOT_UNDER_WINE = ("*::test_an_ordinary_client_works*",)  # the client's library sets a socket option that Wine lacks
+# Files are handed to the workers in order. These go first, so that the run does not end waiting for one of them.
+SLOWEST_FILES = ("test_verdicts.py", "test_docs.py", "test_steering.py", "test_train_lanes.py", "test_install.py")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """One file cannot be shared out, and the Windows set is too short to gain."""
+    given = config.option.file_or_dir
+    return 0 if config.option.markexpr == "windows" or (len(given) == 1 and ".py" in given[0]) else None
+
+
+def pytest_ignore_collect(collection_path, config):
+    """For the Windows set, a file with none of its tests is not even imported."""
+    if config.option.markexpr == "windows" and collection_path.match("test_*.py"):
+        listed = any(pattern.startswith(collection_path.name) for pattern in ALSO_ON_WINDOWS)
+        return None if listed or "mark.windows" in collection_path.read_text(encoding="utf-8") else True
+    return None
 
 
 def pytest_configure(config):
+    if hasattr(config, "workerinput"):  # a worker has one core, and more threads would only spin on the others
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"):
+            os.environ.setdefault(name, "1")
     config.addinivalue_line("markers", "windows: in the short set that CI also runs on a Windows Python")
 
 
@@ -28,6 +50,8 @@ def is_among(item, patterns):
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(config, items):
+    places = {name: place for place, name in enumerate(SLOWEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
     for item in items:
         if is_among(item, ALSO_ON_WINDOWS) and not is_among(item, NOT_UNDER_WINE):
             item.add_marker("windows")
@@ -59,7 +83,7 @@ def fixtures():
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("LAPWISE_NO_SKIPS") and reporter.stats.get("skipped"):
+    if os.environ.get("LAPWISE_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("LAPWISE_NO_SKIPS is set, and tests were skipped.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -91,12 +115,14 @@ def launch(tmp_path):
 
 @pytest.fixture(scope="session")
 def eventually():
-    def wait(condition, seconds=40.0):
+    def wait(condition, seconds=40.0, retry_on=()):
         deadline = time.monotonic() + seconds
-        while not (result := condition()):
+        while True:
+            with suppress(retry_on):
+                if result := condition():
+                    return result
             assert time.monotonic() < deadline, "it never happened"
             time.sleep(0.02)
-        return result
 
     return wait
 
@@ -109,3 +135,23 @@ def lap(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lap")
     main(["--record", str(folder), "--track", "11", "--speed", "25", "--laps", "0.6"])
     return folder
+
+
+@pytest.fixture(scope="session")
+def played():
+    """A video's frames as (time in seconds, picture)."""
+
+    def decode(path):
+        with av.open(str(path)) as container:
+            return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+
+    return decode
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            return probe.getsockname()[1]
+
+    return find

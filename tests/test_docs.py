@@ -3,15 +3,21 @@
 import re
 import shlex
 import shutil
-import socket
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
+from data.log import read_recording
+from models.runtime import BUNDLED
 from sim.unity.client import UnityClient
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SHORTENED = {"train": ["--views", "640"], "drive": ["--laps", "0.01"]}
+SERVES_FOR_EVER = ROOT / "docs/overlays.md"  # each of its examples has a test of its own
+PACKAGES = ("lapwise", "drive", "train", "sim", "models", "data")
 
 
 def blocks(page, language):
@@ -22,13 +28,8 @@ def blocks(page, language):
     ]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def test_the_readme_s_commands(launch, lap, tmp_path, eventually):
-    """Its two install commands are run by `.ci/run`."""
+def test_the_readme_s_commands(launch, lap, tmp_path, eventually, free_port):
+    """Its two install commands are run by `.ci/run`. Only the tour trains for long enough to lap."""
     shutil.copytree(lap, tmp_path, dirs_exist_ok=True)
     lines = [line for block in blocks(PAGES[0], "") for line in block.splitlines() if "venv" not in line]
     assert len(lines) >= 5
@@ -42,37 +43,33 @@ def test_the_readme_s_commands(launch, lap, tmp_path, eventually):
             server.wait(30)
             assert "Traceback" not in server.log()
         else:
-            process = launch(*arguments, *(["--laps", "0.03"] if "--open" in arguments else []))
+            process = launch(*arguments, *SHORTENED.get(arguments[0], []))
             assert process.wait(400) == 0, process.log()
 
 
-def serve_example(code, launch, folder, eventually):
-    """The process, and a client connected to it."""
-    port = free_port()
-    (folder / "example.py").write_text(code.replace("4567", str(port)), encoding="utf-8")
-    process = launch("example")
+@pytest.fixture
+def serve_example(launch, tmp_path, eventually, free_port):
+    def start(code):
+        """The process, and a client connected to it."""
+        port = free_port()
+        (tmp_path / "example.py").write_text(code.replace("4567", str(port)), encoding="utf-8")
+        return launch("example"), eventually(lambda: UnityClient(port=port), retry_on=ConnectionRefusedError)
 
-    def dial():
-        try:
-            return UnityClient(port=port)
-        except ConnectionRefusedError:
-            return None
-
-    return process, eventually(dial)
+    return start
 
 
-def test_the_researcher_s_example(launch, lap, tmp_path, eventually):
-    process, client = serve_example(blocks(ROOT / "docs/overlays.md", "python")[0], launch, tmp_path, eventually)
+def test_the_researcher_s_example(serve_example, lap, eventually):
+    process, client = serve_example(blocks(SERVES_FOR_EVER, "python")[0])
     with client:
         client.send_frame(min(lap.glob("IMG/center*")).read_bytes(), 0, 0, 3, cte=0.25)
         assert '"experiment":"softer"' in next(text for text in iter(client.message, None) if "steer" in text)
     eventually(lambda: re.fullmatch(r"3\.0 \S+ 0\.25\n", process.log()))
 
 
-def test_the_example_of_a_pilot_with_its_own_throttle(launch, lap, tmp_path, eventually):
-    first, second = blocks(ROOT / "docs/overlays.md", "python")
+def test_the_example_of_a_pilot_with_its_own_throttle(serve_example, lap):
+    first, second = blocks(SERVES_FOR_EVER, "python")
     code = first.partition("def steer")[0] + second  # it goes on from the first one's imports and network
-    _, client = serve_example(code, launch, tmp_path, eventually)
+    _, client = serve_example(code)
     with client:
         for speed_mph, throttle in ((3, 0.5), (25, 0.0)):
             client.send_frame(min(lap.glob("IMG/center*")).read_bytes(), 0, 0, speed_mph)
@@ -83,3 +80,58 @@ def test_the_example_of_a_pilot_with_its_own_throttle(launch, lap, tmp_path, eve
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python") and page != SERVES_FOR_EVER], ids=lambda page: page.name
+)
+def test_a_page_s_python_runs(page, lap, tmp_path, monkeypatch):
+    """Its blocks run in order, beside the files and with the names that the pages take for granted."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("train.steering.run.views_needed", lambda _: 640)
+    (tmp_path / "lake").mkdir()
+    rows = (lap / "driving_log.csv").read_text().splitlines(keepends=True)[100:260]
+    (tmp_path / "lake/driving_log.csv").write_text("".join(rows))
+    for source, name in (("pilot.h5", "model.h5"), ("lanes.tflite", "lanes.tflite")):
+        shutil.copy(BUNDLED / source, name)
+    frames = [read_recording("lake").frame(row) for row in range(5)]
+    names = {"picture": frames[0], "frames": frames}
+    for code in blocks(page, "python"):
+        exec(compile(code, page.name, "exec"), names)
+
+
+def test_the_tour_ends_with_a_model_that_laps(tmp_path, monkeypatch):
+    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [(cell.outputs, cell.execution_count) for cell in code] == [([], None)] * len(code)
+    for name in ("drive.py", "train.py", "models.py", "data.py", "sim.py"):
+        (tmp_path / name).write_text("raise RuntimeError('the old script ran')")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / ".ipython"))
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / ".jupyter"))  # so that the kernel is this Python's own
+    NotebookClient(notebook, timeout=400, resources={"metadata": {"path": str(tmp_path)}}).execute()
+
+    def shown(cell, kind, media):
+        return "".join(output.data.get(media, "") for output in cell.outputs if output.output_type == kind)
+
+    *_, data, training, score, lap = (shown(cell, "execute_result", "text/html") for cell in code)
+    assert "What to record next" in data
+    assert "Verdict: " in training
+    assert re.search(r"<td>model\.h5</td><td>0\.55</td><td>0</td>", score)
+    assert "Finished: 0.55 km, 0 departures" in lap
+    assert "<video" in lap
+    assert re.search("Training.*100%", shown(code[-3], "display_data", "text/plain"))
+    said = "".join(output.text for cell in code for output in cell.outputs if output.output_type == "stream")
+    assert not re.search("(?i)warning|traceback|\x1b", said), said
+
+
+def test_the_architecture_names_only_real_paths_and_every_folder():
+    """In a table's row, a name with no package in front is inside the folder that the row starts with."""
+    named = set()
+    for line in (ROOT / "docs/architecture.md").read_text(encoding="utf-8").splitlines():
+        paths = re.findall(r"`([\w./-]+(?:/|\.py|\.toml|\.txt))`", line)
+        folder = paths[0] if line.startswith("| `") and paths and paths[0].endswith("/") else ""
+        named |= {folder + path if (ROOT / folder / path).exists() else path for path in paths}
+    assert sorted(path for path in named if not (ROOT / path).exists()) == []
+    packages = [file.parent for package in PACKAGES for file in (ROOT / package).rglob("__init__.py")]
+    assert {f"{folder.relative_to(ROOT).as_posix()}/" for folder in packages} - named == set()

@@ -53,7 +53,7 @@ def parse(kind: type[Parsed], argv: Arguments, name: str, description: str | Non
             add(option.flag, *option.alias.split(), dest=option.name, help=option.help, **option.parsing)
         else:
             add(option.name, help=option.help, **option.parsing).metavar = option.flag
-    given = vars(parser.parse_intermixed_args(argv))
+    given = {name: value for name, value in vars(parser.parse_intermixed_args(argv)).items() if value != []}
     try:
         return kind(**given)
     except InputError as error:

@@ -111,9 +111,11 @@ class Several(Option[Given | Iterable[Given], tuple[Kept, ...]]):
     def convert_one(self, value: Any) -> Any:
         return str(value)
 
-    def convert(self, value: Any) -> tuple[Any, ...] | None:
+    def convert(self, value: Any) -> tuple[Any, ...]:
         values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        return tuple(map(self.convert_one, values)) or None
+        if not (kept := tuple(map(self.convert_one, values))):
+            raise ValueError("the list is empty")
+        return kept
 
 
 class Files(Several[PathLike, Path]):

@@ -3,7 +3,6 @@ import functools
 import re
 import time
 
-import av
 import numpy as np
 import pytest
 
@@ -99,14 +98,3 @@ def serve(launch, eventually):
         return process
 
     return start
-
-
-@pytest.fixture(scope="session")
-def played():
-    """A video's frames as (time in seconds, picture)."""
-
-    def decode(path):
-        with av.open(str(path)) as container:
-            return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
-
-    return decode
