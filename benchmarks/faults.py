@@ -11,7 +11,7 @@ from pathlib import Path
 
 import av
 import h5py
-from serving import dial, free_port, recorded_frames, round_trips_ms, started
+from serving import connect, free_port, recorded_frames, round_trips_ms, started
 
 from data.log.read import read_recording
 from models.files import cache
@@ -48,9 +48,9 @@ def kill_train(log, folder, kills):
 def kill_drive(log, folder, kills):
     frames, worst_s, most_missing = recorded_frames(log, 200), 0.0, 0
     for kill in range(kills):
-        before, port, film = contents(folder, "run/*"), free_port(), folder / f"{kill}.mp4"
-        with started(["-m", "drive", "--frames", folder / "run", "--record", film, "--port", port]) as process:
-            client, start_s = dial(port, frames[0]), time.monotonic()
+        before, port, video_path = contents(folder, "run/*"), free_port(), folder / f"{kill}.mp4"
+        with started(["-m", "drive", "--frames", folder / "run", "--record", video_path, "--port", port]) as process:
+            client, start_s = connect(port, frames[0]), time.monotonic()
             sent = 1 + len(round_trips_ms(client, frames, random.randint(60, 180), 60))
             time.sleep(random.uniform(0, 0.002))
             process.kill()
@@ -59,7 +59,7 @@ def kill_drive(log, folder, kills):
         after = contents(folder, "run/*")
         assert before.items() <= after.items(), "an earlier frame was lost"
         most_missing = max(most_missing, sent - len(read_recording(max(folder.glob("run/run_*.csv")))))
-        with av.open(str(film)) as container:
+        with av.open(str(video_path)) as container:
             worst_s = max(worst_s, driven_s - max(frame.time for frame in container.decode(video=0)))
     print(f"drive: {kills} kills; no earlier frame lost, at most {most_missing} unwritten, MP4 within {worst_s:.2f} s")
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from serving import dial, free_port, recorded_frames, round_trips_ms, skip_nudges, started
+from serving import connect, free_port, recorded_frames, round_trips_ms, skip_nudges, started
 
 ROUNDS = 10
 PIECES = ["", "2", "3", "4", "40", "42", "[", "]", "{", "}", '"telemetry"', ",", "null", '"image"', ":", "1e999", "é"]
@@ -16,7 +16,7 @@ PIECES = ["", "2", "3", "4", "40", "42", "[", "]", "{", "}", '"telemetry"', ",",
 
 def send_malformed(port, frame, count):
     dice = random.Random(0)
-    with dial(port, frame) as client:
+    with connect(port, frame) as client:
         for _ in range(count):
             client.send(
                 dice.choice(["42", '42["telemetry",', "x"]) + "".join(dice.choices(PIECES, k=dice.randint(0, 6)))
@@ -35,10 +35,10 @@ def main():
     frames, port = recorded_frames(args.log), free_port()
     options = ["--frames", "run", "--record", "run.mp4", "--lanes", "--signs", "--attention", "--port", port]
     with tempfile.TemporaryDirectory() as folder, started(["-m", "drive", *options], cwd=folder, stderr=None) as server:
-        steady, start_s, answered = dial(port, frames[0]), time.monotonic(), 1
+        steady, start_s, answered = connect(port, frames[0]), time.monotonic(), 1
         for _round in range(ROUNDS):
             for _ in range(args.reconnections // ROUNDS):
-                dial(port, frames[0]).close()
+                connect(port, frames[0]).close()
             skip_nudges(steady)
             answered += args.reconnections // ROUNDS + len(round_trips_ms(steady, frames, args.frames // ROUNDS))
             handles = server.num_fds() if hasattr(server, "num_fds") else server.num_handles()

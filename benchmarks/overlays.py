@@ -7,7 +7,7 @@ import time
 import urllib.request
 
 import numpy as np
-from serving import dial, free_port, recorded_frames, round_trips_ms, started
+from serving import connect, free_port, recorded_frames, round_trips_ms, started
 
 FRAMES = 1800
 
@@ -35,7 +35,7 @@ def measure(args, frames, options):
     with (
         tempfile.TemporaryDirectory() as folder,
         started(["-m", "drive", args.model, "--port", port, *options], cwd=folder),
-        dial(port, frames[0]) as client,
+        connect(port, frames[0]) as client,
     ):
         round_trips_ms(client, frames, 120, 60)
         viewer = multiprocessing.Process(target=view, args=(port, pictures, args.browser, done), daemon=True)

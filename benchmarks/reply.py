@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from serving import dial, free_port, recorded_frames, round_trips_ms, started
+from serving import connect, free_port, recorded_frames, round_trips_ms, started
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", help="a model just trained, so that it is already compiled")
@@ -18,7 +18,7 @@ rows = {}
 for name, way, count in (("starter kit", "predict", 150), ("with tf.function", "function", 200), ("Lapwise", "", 1500)):
     port, start_s = free_port(), time.perf_counter()
     with started([starter, args.model, port, way] if way else ["-m", "drive", args.model, "--port", port]) as server:
-        with dial(port, frames[0], modern=bool(way)) as client:
+        with connect(port, frames[0], modern=bool(way)) as client:
             first_s = time.perf_counter() - start_s
             round_trips_ms(client, frames, 30, 30)
             cpu_s = sum(server.cpu_times()[:2])

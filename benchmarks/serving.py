@@ -39,8 +39,8 @@ def started(arguments, **options):
         process.wait()
 
 
-def dial(port, frame, modern=False):
-    """Redial until the server answers a frame. Today's stock python-socketio needs `modern`'s namespace packet."""
+def connect(port, frame, modern=False):
+    """Keep trying until the server answers a frame. Today's stock python-socketio needs `modern`'s namespace packet."""
     deadline = time.monotonic() + 60
     while True:
         try:

@@ -20,7 +20,7 @@ ALSO_ON_WINDOWS = (
 )
 NOT_UNDER_WINE = ("*::test_an_ordinary_client_works*",)  # the client's library sets a socket option that Wine lacks
 # Files are handed to the workers in order. These go first, so that the run does not end waiting for one of them.
-SLOWEST_FILES = ("test_verdicts.py", "test_docs.py", "test_steering.py", "test_train_lanes.py", "test_install.py")
+SLOWEST_FILES = ("test_steering.py", "test_verdicts.py", "test_docs.py", "test_train_lanes.py", "test_install.py")
 
 
 def pytest_xdist_auto_num_workers(config):

@@ -5,9 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from data.log import read_recording
 from models.runtime import BUNDLED
@@ -29,7 +27,7 @@ def blocks(page, language):
 
 
 def test_the_readme_s_commands(launch, lap, tmp_path, eventually, free_port):
-    """Its two install commands are run by `.ci/run`. Only the tour trains for long enough to lap."""
+    """Its two install commands are run by `.ci/run`. The tour, run by test_steering.py, trains in earnest."""
     shutil.copytree(lap, tmp_path, dirs_exist_ok=True)
     lines = [line for block in blocks(PAGES[0], "") for line in block.splitlines() if "venv" not in line]
     assert len(lines) >= 5
@@ -98,31 +96,6 @@ def test_a_page_s_python_runs(page, lap, tmp_path, monkeypatch):
     names = {"picture": frames[0], "frames": frames}
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), names)
-
-
-def test_the_tour_ends_with_a_model_that_laps(tmp_path, monkeypatch):
-    notebook = nbformat.read(ROOT / "docs/tour.ipynb", as_version=4)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert [(cell.outputs, cell.execution_count) for cell in code] == [([], None)] * len(code)
-    for name in ("drive.py", "train.py", "models.py", "data.py", "sim.py"):
-        (tmp_path / name).write_text("raise RuntimeError('the old script ran')")
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / ".ipython"))
-    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / ".jupyter"))  # so that the kernel is this Python's own
-    NotebookClient(notebook, timeout=400, resources={"metadata": {"path": str(tmp_path)}}).execute()
-
-    def shown(cell, kind, media):
-        return "".join(output.data.get(media, "") for output in cell.outputs if output.output_type == kind)
-
-    *_, data, training, score, lap = (shown(cell, "execute_result", "text/html") for cell in code)
-    assert "What to record next" in data
-    assert "Verdict: " in training
-    assert re.search(r"<td>model\.h5</td><td>0\.55</td><td>0</td>", score)
-    assert "Finished: 0.55 km, 0 departures" in lap
-    assert "<video" in lap
-    assert re.search("Training.*100%", shown(code[-3], "display_data", "text/plain"))
-    said = "".join(output.text for cell in code for output in cell.outputs if output.output_type == "stream")
-    assert not re.search("(?i)warning|traceback|\x1b", said), said
 
 
 def test_the_architecture_names_only_real_paths_and_every_folder():

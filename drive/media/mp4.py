@@ -99,14 +99,11 @@ class VideoWriter:
 
 
 @contextmanager
-def finished_video(output: Path | atomic, *, skip_gaps: bool = True) -> Iterator[Callable[[Picture, float], None]]:
-    """Yield a function that adds a picture, encoding on a second thread. Ctrl-C keeps what is done.
-
-    Give an `atomic` in place of a path to learn afterwards the name that the video really got.
-    """
+def finished_video(output: atomic, *, skip_gaps: bool = True) -> Iterator[Callable[[Picture, float], None]]:
+    """Yield a function that adds a picture, encoding on a second thread. Ctrl-C keeps what is done."""
     interruption = None
     with (
-        atomic(output) if isinstance(output, Path) else output as scratch,
+        output as scratch,
         closing(VideoWriter(scratch, skip_gaps=skip_gaps, live=False)) as writer,
         ThreadPoolExecutor(1) as encoder,
     ):

@@ -26,7 +26,7 @@ def main(argv: Arguments) -> int:
     refuse_mixed_output(settings.json, settings.report, settings.record)
     from drive.score.run import score
 
-    results = score(settings)
+    results = score(settings, keep_replays=bool(settings.report))
     text = json.dumps([result.as_json() for result in results], indent=2) if settings.json else results
     print(text, file=summary_stream(settings.report, settings.record))
     failed = [

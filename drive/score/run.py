@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,11 @@ from models.steering.model import name_of, open_steering
 Scorer = Callable[[str, Callable[..., Any]], Result]  # takes a name, and a steering function or a `Pilot`
 
 
-def score(settings: ScoreSettings) -> Results:
-    """A model file that cannot be scored gets a result that holds its error, and the others go on."""
+def score(settings: ScoreSettings, *, keep_replays: bool = True) -> Results:
+    """A model file that cannot be scored gets a result that holds its error, and the others go on.
+
+    A report of a replay needs its model. Without `keep_replays`, only one model is in memory at a time.
+    """
     recordings = read_recordings(settings.log)
     paths = [model for model in settings.models if isinstance(model, str)]
     for output in filter(None, (settings.report, settings.record)):
@@ -29,7 +33,8 @@ def score(settings: ScoreSettings) -> Results:
     video = ReplayVideo(settings, atomic(settings.record)) if settings.record else None
     scorer = ReplayScorer(settings, recordings, video) if settings.log else TrackScorer(settings)
     with closing(video) if video else nullcontext():
-        results = Results(_score_models(settings, scorer))
+        scored = _score_models(settings, scorer)
+        results = Results(result if keep_replays else replace(result, replays=None) for result in scored)
     results.append(scorer("always straight", always_straight))
     if settings.report:
         say(f"Wrote {report_of(results).save(settings.report)}")

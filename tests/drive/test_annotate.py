@@ -16,6 +16,7 @@ from drive.annotate.__main__ import main
 from drive.media.mp4 import finished_video
 from drive.overlays.perception import Perception
 from drive.settings import OverlaySettings
+from lapwise.common.safe_write import atomic
 from models.signs.finder import Sign
 from sim.options import open_world
 
@@ -49,7 +50,7 @@ def test_unrelated_pictures_of_any_size_are_each_measured_alone(world, tmp_path)
 
 def test_a_video_keeps_its_frames_and_timing(world, tmp_path, played, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with finished_video(tmp_path / "clip.mp4") as write:
+    with finished_video(atomic(tmp_path / "clip.mp4")) as write:
         for index in range(10):
             write(world.render(world.track.pose_at(30 + index)), index / 25)
     main(["clip.mp4", "--lanes", "--attention"])

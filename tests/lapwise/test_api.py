@@ -1,4 +1,4 @@
-"""`import lapwise`. Its notebook is run by test_docs.py, and its use among a student's files by test_install.py."""
+"""`import lapwise`. Its notebook is run by test_steering.py; test_install.py uses it among a student's files."""
 
 import json
 import os
@@ -178,7 +178,8 @@ def test_bad_input_raises(call, words):
 def test_serving_the_built_in_simulator_returns_the_lap(network, tmp_path, played, untouched):
     video, run = tmp_path / "lap.mp4", tmp_path / "run"
     result = lapwise.serve(lapwise.Pilot(network, 25), sim=True, record=str(video), frames=str(run), **SHORT)
-    assert (result.ending, result.departures, result.km, result.failed) == ("Finished", 0, 0.07, False)
+    assert (result.ending, result.departures, result.failed) == ("Finished", 0, False)
+    assert result.km == pytest.approx(0.07, abs=0.002)  # it ends on the first frame past 70 m
     assert (result.videos, result.frames) == ([video], run)
     assert lapwise.read_recording(run).speed_mph.max() == pytest.approx(25, abs=1.5)
     assert len(played(video)) > 100

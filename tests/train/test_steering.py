@@ -4,10 +4,13 @@ import re
 import shutil
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import h5py
+import nbformat
 import numpy as np
 import pytest
+from nbclient import NotebookClient
 
 from data.log.read import read_recording
 from drive.__main__ import main as drive
@@ -25,6 +28,8 @@ from train.steering.fit import fit
 from train.steering.labels import Example, split
 from train.steering.settings import CLASSIC, DEFAULT, RECIPES, SIDES
 
+TOUR = Path(__file__).parents[2] / "docs/tour.ipynb"
+
 
 @pytest.fixture(scope="module")
 def recording(lap):
@@ -39,11 +44,46 @@ def short_log(lap):
 
 
 @pytest.fixture(scope="module")
-def trained(lap, tmp_path_factory):
-    path = tmp_path_factory.mktemp("trained") / "model.h5"
-    shutil.copy(BUNDLED / "pilot.h5", path)
-    main(["--log", str(lap), "--out", str(path), "--views", "8000"])
+def tour(tmp_path_factory):
+    """The code cells of the docs' notebook after it has run in a student's folder, and that folder."""
+    notebook, home = nbformat.read(TOUR, as_version=4), tmp_path_factory.mktemp("tour")
+    for name in ("drive.py", "train.py", "models.py", "data.py", "sim.py"):
+        (home / name).write_text("raise RuntimeError('the old script ran')")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(TOUR.parents[1]))
+        for name in ("TMPDIR", "IPYTHONDIR", "JUPYTER_DATA_DIR"):  # the last makes the kernel this Python's own
+            patch.setenv(name, str(home))
+        NotebookClient(notebook, timeout=400, resources={"metadata": {"path": str(home)}}).execute()
+    return [cell for cell in notebook.cells if cell.cell_type == "code"], home
+
+
+@pytest.fixture(scope="module")
+def trained(tour):
+    """The tour records the same drive as `lap`, and trains on it."""
+    (path,) = tour[1].glob("*/model.h5")
     return path
+
+
+def test_the_tour_is_saved_without_outputs():
+    code = [cell for cell in nbformat.read(TOUR, as_version=4).cells if cell.cell_type == "code"]
+    assert [(cell.outputs, cell.execution_count) for cell in code] == [([], None)] * len(code)
+
+
+def test_the_tour_shows_each_report_and_ends_with_a_model_that_laps(tour):
+    code, _ = tour
+
+    def shown(cell, kind, media):
+        return "".join(output.data.get(media, "") for output in cell.outputs if output.output_type == kind)
+
+    *_, data, training, score, lap = (shown(cell, "execute_result", "text/html") for cell in code)
+    assert "What to record next" in data
+    assert "Verdict: " in training
+    assert re.search(r"<td>model\.h5</td><td>0\.55</td><td>0</td>", score)
+    assert "Finished: 0.55 km, 0 departures" in lap
+    assert "<video" in lap
+    assert re.search("Training.*100%", shown(code[-3], "display_data", "text/plain"))
+    said = "".join(output.text for cell in code for output in cell.outputs if output.output_type == "stream")
+    assert not re.search("(?i)warning|traceback|\x1b", said), said
 
 
 def test_record_train_and_lap_an_unseen_track_over_the_socket(trained, capsys):
@@ -57,7 +97,7 @@ def test_a_model_that_has_seen_only_built_in_roads_replays_a_real_lap(trained, s
     assert score.departures == 0, score
 
 
-def test_the_stored_loss_is_that_of_the_kept_weights(short_log, tmp_path, monkeypatch):
+def test_the_stored_loss_is_that_of_the_kept_weights_and_the_earlier_model_is_kept(short_log, tmp_path, monkeypatch):
     def fit_that_keeps_later_weights(*arguments):
         history = fit(*arguments)
         history.validation_loss[0] = 1e-9
@@ -65,10 +105,12 @@ def test_the_stored_loss_is_that_of_the_kept_weights(short_log, tmp_path, monkey
         return history
 
     losses = []
+    shutil.copy(BUNDLED / "pilot.h5", tmp_path / "m.h5")
     monkeypatch.setattr("train.steering.fit.fit", fit_that_keeps_later_weights)
     main(["--log", short_log, "--views", "320", "--out", str(tmp_path / "m.h5")])
     with h5py.File(tmp_path / "m.h5") as file:
         assert [json.loads(file.attrs["lapwise"])["validation_loss"]] == losses
+    assert (tmp_path / "m.1.h5").read_bytes() == (BUNDLED / "pilot.h5").read_bytes()
 
 
 def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recording):
@@ -79,7 +121,6 @@ def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recordi
     with h5py.File(trained) as file:
         settings = json.loads(file.attrs["lapwise"])
     assert (settings["recipe"]["views"], settings["data"]["rows"]) == (8000, len(recording))
-    assert trained.with_name("model.1.h5").read_bytes() == (BUNDLED / "pilot.h5").read_bytes()
     assert "Too few sharp bends" in trained.with_suffix(".html").read_text(encoding="utf-8")
 
 
