@@ -1,7 +1,6 @@
 """The settings of `drive`, and of the overlays that every command that draws shares. Importing this is quick."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +44,12 @@ class Driver(Option[PathLike | Callable[..., Any], str | Callable[..., Any] | No
         return as_driver(value)
 
 
-class ServeSettings(OverlaySettings, TrackSettings, PreprocessingSettings, kw_only=False):
+class _PilotAndFolder(Settings, kw_only=False):
     pilot: Driver = Driver("a Keras model (default: the bundled pilot)", flag="MODEL", nargs="?")
     folder: File[Path | None] = File("record the frames and a CSV into this folder", flag="FOLDER", nargs="?")
-    _: KW_ONLY
+
+
+class ServeSettings(OverlaySettings, TrackSettings, PreprocessingSettings, _PilotAndFolder):
     speed: Number[float] = Number(0.0, TOP_SPEED_MPH, "the speed to hold", DEFAULT_SPEED_MPH, "MPH")
     host: Option[str, str] = Option("0.0.0.0 admits other machines", DEFAULT_HOST)
     port: Number[int | None] = Number(0, 65535, f"(default: {DEFAULT_PORT}, or a free one with --sim)")

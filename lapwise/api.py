@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
@@ -45,7 +46,15 @@ def _takes_fields_of(
     kind: Callable[Fields, Made],
 ) -> Callable[[Callable[[Made], Returned]], Callable[Fields, Returned]]:
     """Turn a function of some settings into a function of their fields, for callers, type checkers and `help`."""
-    options = cast(type[Settings], kind).options()
+    options, positional = cast(type[Settings], kind).options(), cast(type[Settings], kind).positional
+    parameters = [
+        *(Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=options[name].default) for name in positional),
+        *(
+            Parameter(name, Parameter.KEYWORD_ONLY, default=option.default)
+            for name, option in options.items()
+            if name not in positional
+        ),
+    ]
     # The command line's other spellings work too, such as `color` and, through a dictionary, `from`.
     spellings = {flag.lstrip("-"): name for name, option in options.items() for flag in (option.flag, option.alias)}
 
@@ -58,10 +67,8 @@ def _takes_fields_of(
             with _as_a_library():
                 return work(kind(*arguments, **keywords))
 
-        fields = inspect.signature(kind).parameters.values()
-        parameters = [field.replace(default=options[field.name].default, annotation=field.empty) for field in fields]
         vars(call)["__signature__"] = inspect.Signature(parameters)
-        described = (f"{field.name}: {options[field.name].help}" for field in fields)
+        described = (f"{parameter.name}: {options[parameter.name].help}" for parameter in parameters)
         call.__doc__ = "\n".join([inspect.getdoc(work) or "", "", *described])
         return call
 

@@ -1,13 +1,12 @@
 """The settings of a score. Importing this is quick."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any
 
 from data.car import TOP_SPEED_MPH
 from drive.settings import OverlaySettings
-from lapwise.common.settings import File, Files, Number, PathLike, Several
+from lapwise.common.settings import File, Files, Number, PathLike, Settings, Several
 from models.settings import PreprocessingSettings, as_driver
 from sim.settings import TRACK_HELP, WorldSettings
 
@@ -17,9 +16,11 @@ class Drivers(Several[PathLike | Callable[..., Any], str | Callable[..., Any]]):
         return as_driver(value)
 
 
-class ScoreSettings(OverlaySettings, WorldSettings, PreprocessingSettings, kw_only=False):
+class _Models(Settings, kw_only=False):
     models: Drivers = Drivers("model files, or folders of them (default: the bundled pilot)", flag="MODEL", nargs="*")
-    _: KW_ONLY
+
+
+class ScoreSettings(OverlaySettings, WorldSettings, PreprocessingSettings, _Models):
     track: Several[PathLike | int, str] = Several(
         f"{TRACK_HELP} (may be repeated; default: all the named ones)", action="append"
     )

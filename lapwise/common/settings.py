@@ -1,4 +1,4 @@
-"""Settings: frozen dataclasses whose fields are `Option`s.
+"""Settings: frozen classes whose fields are `Option`s.
 
 An option's name, help, default and range are written once, in its field. The command line and the keywords of the
 Python API are both made from those fields, so they accept and refuse the same values.
@@ -6,9 +6,8 @@ Python API are both made from those fields, so they accept and refuse the same v
 
 import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Generic, TypeVar, cast, dataclass_transform
 
 from lapwise.common.errors import InputError
 from lapwise.common.streams import is_stream
@@ -40,8 +39,7 @@ class Option(Generic[Given, Kept]):
         self.flag = self.flag or "--" + name.rstrip("_").replace("_", "-")
 
     def __get__(self, settings: object, _owner: type | None = None) -> Kept:
-        # `dataclass` asks the class for each default. It gets None, so that only what was given is ever stored.
-        return cast(Kept, None if settings is None else vars(settings).get(self.name, self.default))
+        return cast(Kept, self if settings is None else vars(settings).get(self.name, self.default))
 
     def __set__(self, settings: object, value: Given | None) -> None:
         try:
@@ -141,18 +139,32 @@ def number_between(low: float, high: float, value: object) -> float:
 
 @dataclass_transform(kw_only_default=True)
 class Settings:
-    """Each subclass is a frozen dataclass. One that sets `heading` lists its own options under that in `--help`.
+    """Subclasses are built as dataclasses are, from keywords. They are not dataclasses, whose import slows `--help`.
 
-    A command's settings inherit the groups that it shares with others. Rules about several options go in `check`.
+    A command's settings inherit the groups that it shares with others. A group's `heading` is its title in `--help`.
+    The options of a class declared with `kw_only=False` may also be given by position.
     """
 
-    def __init_subclass__(cls, kw_only: bool = True) -> None:
-        dataclass(frozen=True, kw_only=kw_only, eq=False)(cls)
+    positional: ClassVar[tuple[str, ...]] = ()
 
-    def __post_init__(self) -> None:
+    def __init_subclass__(cls, kw_only: bool = True) -> None:
+        if not kw_only:
+            cls.positional = tuple(name for name, member in vars(cls).items() if isinstance(member, Option))
+
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        options, by_position = self.options(), dict(zip(self.positional, arguments, strict=False))
+        if len(arguments) > len(by_position):
+            raise TypeError(f"too many positional arguments; it takes {', '.join(self.positional) or 'none'}")
+        for name, value in [*by_position.items(), *keywords.items()]:
+            if name not in options or name in vars(self):
+                raise TypeError(f"unexpected keyword argument {name!r}")
+            options[name].__set__(self, value)
         for owner in type(self).__mro__:
             if "check" in vars(owner):
                 vars(owner)["check"](self)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("settings cannot be changed")
 
     def check(self) -> None:
         """Raise InputError for options that do not go together. Each inherited class's own `check` is run as well."""

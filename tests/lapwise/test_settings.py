@@ -1,6 +1,5 @@
 """One set of checks serves the command line and the Python API."""
 
-import dataclasses
 import importlib
 import inspect
 from pathlib import Path
@@ -98,7 +97,9 @@ def test_values_of_the_wrong_type_are_refused(keywords):
 def test_a_mistyped_keyword_is_an_error_and_settings_are_frozen():
     with pytest.raises(TypeError, match="epoch"):
         lapwise.train("lap", epoch=3)
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with pytest.raises(TypeError, match="positional"):
+        lapwise.train("lap", "jungle")
+    with pytest.raises(AttributeError):
         TrainSettings("lap").epochs = 3
 
 

@@ -1,11 +1,11 @@
 """The settings of a training run, and the three recipes that it can start from. Importing this is quick."""
 
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
 from lapwise.common.errors import InputError
-from lapwise.common.settings import MAX_SEED, Choice, File, Files, Number
+from lapwise.common.settings import MAX_SEED, Choice, File, Files, Number, Settings
 from models.settings import KerasOutput, PreprocessingSettings
 
 
@@ -55,11 +55,13 @@ RECIPES = {recipe.name: recipe for recipe in (DEFAULT, CLASSIC, SIDES)}
 FINE_TUNING_SLOWER_BY = 3
 
 
-class TrainSettings(PreprocessingSettings, kw_only=False):
+class _Logs(Settings, kw_only=False):
     logs: Files = Files(
         "logs, or folders that hold them", flag="--log", nargs="+", action="extend", required=True, metavar="LOG"
     )
-    _: KW_ONLY
+
+
+class TrainSettings(PreprocessingSettings, _Logs):
     out: KerasOutput[Path] = KerasOutput(".h5 or .keras; an earlier one is kept", default=Path("model.h5"))
     report: File[Path | None] = File("the report (default: the model's name with .html)", ".html")
     recipe: Choice[str] = Choice(RECIPES, "classic and sides are the well-known course recipes", DEFAULT.name)
