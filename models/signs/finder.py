@@ -10,6 +10,7 @@ from data.arrays import Floats
 from data.images import Picture, shrink
 from data.signs.boxes import CROP_PX, to_crop
 from data.signs.classes import NAMES, UNKNOWN
+from lapwise.common.errors import InputError
 from lapwise.common.settings import PathLike
 from models.load import Compiled, load_compiled
 from models.runtime import Output
@@ -56,13 +57,14 @@ class SignFinder:
     @classmethod
     def from_files(cls, paths: Iterable[PathLike]) -> Self:
         """Each file replaces the bundled classifier if it takes a sign's crop, and the bundled finder otherwise."""
-        finder = classifier = None
+        models: dict[str, Compiled] = {}
         for model in map(load_compiled, paths):
-            if model.description.input_shape[:2] == [CROP_PX, CROP_PX]:
-                classifier = model
-            else:
-                finder = model
-        return cls(finder, classifier)
+            kind = "classifier" if model.description.input_shape[:2] == [CROP_PX, CROP_PX] else "finder"
+            if kind in models:
+                both = f"{models[kind].files.path} and {model.files.path}"
+                raise InputError(f"{both} would both be the sign {kind}. Give at most one classifier and one finder.")
+            models[kind] = model
+        return cls(models.get("finder"), models.get("classifier"))
 
     def __call__(self, picture: Picture) -> list[Sign]:
         """The signs of the 43 classes in an RGB picture of any size."""

@@ -84,3 +84,10 @@ def test_files_given_as_text_are_told_apart_and_each_read_once(monkeypatch):
     paths = [str(BUNDLED / CLASSIFIER_FILE), str(BUNDLED / FINDER_FILE)]
     assert SignFinder.from_files(paths).classify(draw_sign(14)[..., :3]).argmax() == 14
     assert read == paths
+
+
+@pytest.mark.parametrize(("name", "kind"), [(CLASSIFIER_FILE, "classifier"), (FINDER_FILE, "finder")])
+def test_two_files_of_one_kind_are_refused(tmp_path, name, kind):
+    (tmp_path / "mine.tflite").write_bytes((BUNDLED / name).read_bytes())
+    with pytest.raises(InputError, match=rf"{name} and .*mine\.tflite would both be the sign {kind}"):
+        SignFinder.from_files([BUNDLED / name, tmp_path / "mine.tflite"])
