@@ -3,7 +3,8 @@
 The hooks, each pinned in tests/drive/server/test_transport.py:
 - engineio's `_async["websocket"]` driver is replaced, so that `_UnitySocket` reads the connection;
 - eventlet's websocket and its `eventlet.input` give up their raw socket;
-- that websocket's `websocket_closed` is set, so that it sends no close frame after ours.
+- that websocket's `websocket_closed` is set, so that it sends no close frame after ours;
+- the `poll` or `kqueue` of eventlet's hub is closed when serving ends.
 """
 
 import json
@@ -262,6 +263,7 @@ def serve(
         for connection in list(pool.coroutines_running):
             connection.kill()
         sleep(TICK_S)
+        _close_hub()
 
 
 def _close_all(open_sockets: set[_UnitySocket]) -> None:
@@ -272,3 +274,11 @@ def _close_all(open_sockets: set[_UnitySocket]) -> None:
     with eventlet.Timeout(CLOSING_S, False):
         while closing & open_sockets:
             sleep(TICK_S / 5)
+
+
+def _close_hub() -> None:
+    """eventlet makes an event loop, its hub, for each thread, and never closes the file that it waits on."""
+    hub = eventlet.hubs.get_hub()
+    hub.abort(wait=True)
+    with suppress(AttributeError):  # Windows's hub holds no file
+        (hub.kqueue if hasattr(hub, "kqueue") else hub.poll).close()

@@ -223,6 +223,20 @@ def test_reconnecting_leaves_nothing_behind(server, dial, eventually):
     assert process.num_threads() <= before[1]
 
 
+def test_serving_leaves_no_file_open(pilot, dial, eventually):
+    def serve():
+        with Server(pilot, port=0) as server:
+            dial(server.port).close()
+
+    process = psutil.Process()
+    open_files = process.num_handles if psutil.WINDOWS else process.num_fds
+    serve()
+    before = open_files()
+    for _ in range(3):
+        serve()
+    eventually(lambda: open_files() <= before, 3)
+
+
 def test_states_follow_the_simulator(server, dial, eventually):
     assert server.state == "waiting"
     client = dial(server.port)
