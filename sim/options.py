@@ -10,6 +10,7 @@ from sim.simulation import Simulation
 from sim.world.catalogue import DEFAULT_TRACK, LOOKS, TRACKS
 from sim.world.themes import look_named
 from sim.world.track_generator import generated_track
+from sim.world.waypoints import read_track
 from sim.world.world import World
 
 
@@ -25,8 +26,6 @@ def open_world(
         track_seed = int(track)
         course = generated_track(track_seed)
     elif Path(track).is_file():
-        from sim.world.waypoints import read_track  # SciPy's splines are slow to import
-
         course = read_track(Path(track))
     else:
         raise InputError(f"There is no track {track!r}. Give {', '.join(TRACKS)}, a number, or a file of waypoints.")

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline
 
 from data.table import read_table
 from lapwise.common.errors import InputError
@@ -42,14 +41,14 @@ def read_waypoints(path: Path) -> Points:
 
 
 def spline(points: Points) -> Points:
-    """Points about a metre apart, on a closed cubic curve through unevenly spaced points."""
+    """Points about a metre apart, on a closed cubic Hermite spline through unevenly spaced points."""
     chords = np.roll(points, -1) - points
     after_m = np.abs(chords)
     before_m = np.roll(after_m, 1)
     directions = chords / after_m
     tangents = (np.roll(directions, 1) * after_m + directions * before_m) / (before_m + after_m)
-    knots_m = np.append(0, np.cumsum(after_m))
-    curve = CubicHermiteSpline(knots_m, np.append(points, points[0]), np.append(tangents, tangents[0]))
+    leaving, arriving = tangents * after_m, np.roll(tangents, -1) * after_m
     samples_per_chord = int(np.clip(after_m.max(), 1, 1 + 100_000 // len(points)))
-    along_m = np.linspace(knots_m[:-1], knots_m[1:], samples_per_chord, endpoint=False, axis=1)
-    return np.asarray(curve(along_m.ravel()), np.complex128)
+    share = np.linspace(0, 1, samples_per_chord, endpoint=False)[:, None]  # of the way along each chord
+    bulge = share * (1 - share) * ((1 - share) * (leaving - chords) - share * (arriving - chords))
+    return np.asarray((points + share * chords + bulge).T.ravel(), np.complex128)

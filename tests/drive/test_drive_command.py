@@ -114,3 +114,12 @@ def test_the_car_slows_for_a_limit_and_resumes(launch, tmp_path):
 
 def test_a_speed_below_every_limit_is_pointed_out(serve):
     assert "below every limit" in serve("--obey-signs").log()
+
+
+def test_the_built_in_simulator_starts_without_the_slow_libraries(launch, tmp_path):
+    (tmp_path / "square.csv").write_text("0,0\n100,0\n100,100\n0,100\n")
+    process = launch("drive", "--sim", "--track", "square.csv", "--laps", "0.01", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert process.wait(60) == 0
+    imported = {line.rpartition("|")[2].strip() for line in process.log().splitlines()}
+    assert "sim.simulation" in imported
+    assert imported.isdisjoint({"scipy", "matplotlib", "keras", "tensorflow"})
