@@ -1,23 +1,12 @@
 """Serve Udacity's simulator with a model. Start this, then click AUTONOMOUS MODE."""
 
-import os
-import sys
 from contextlib import suppress
 
 from drive.settings import ServeSettings
-from lapwise.common.cli import INTERRUPTED_STATUS, Arguments, command, parse
+from lapwise.common.cli import INTERRUPTED_STATUS, Arguments, command, discard_unwritable_output, parse
 from lapwise.common.streams import summary_stream
 
 EXAMPLES = "model.h5", "model.h5 run1 --speed 20 --lanes --open", "--sim --record lap.mp4"
-
-
-def _discard_unwritable_output() -> None:
-    """What could not be written to a closed terminal would be tried again at exit, and change the exit status."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        try:
-            stream.flush()
-        except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @command
@@ -29,7 +18,7 @@ def main(argv: Arguments) -> int:
     if settings.sim:
         with suppress(OSError):
             print(result, file=summary_stream(settings.record))
-    _discard_unwritable_output()
+    discard_unwritable_output()
     if result.failed:
         return 1
     return INTERRUPTED_STATUS if settings.sim and result.ending == "Stopped" else 0

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from drive.score.settings import ScoreSettings
 from drive.settings import ServeSettings
-from lapwise.common.errors import InputError
-from lapwise.common.native_libraries import explaining_missing_dlls
+from lapwise.common.errors import InputError, explaining_missing_dlls
 from lapwise.common.settings import File, PathLike, Settings
 from lapwise.common.silence import may_redirect
 from models.pilot import Pilot

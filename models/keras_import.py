@@ -4,7 +4,7 @@ import logging
 import os
 from contextlib import suppress
 
-from lapwise.common.native_libraries import explaining_missing_dlls
+from lapwise.common.errors import explaining_missing_dlls
 from lapwise.common.silence import silenced
 
 __all__ = ["keras"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.camera import HEIGHT, WIDTH
-from lapwise.common.native_libraries import explaining_missing_dlls
+from lapwise.common.errors import explaining_missing_dlls
 from lapwise.common.silence import silenced
 
 with explaining_missing_dlls():

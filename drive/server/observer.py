@@ -69,5 +69,4 @@ class Observer(Generic[Item]):
             self.failed = True
             self.close(wait=False)
             self._waiting.clear()
-            reason = explain(error) if isinstance(error, Exception) else repr(error)
-            self._report(f"{self._name} has stopped ({reason}). The car drives on.")
+            self._report(f"{self._name} has stopped ({explain(error)}). The car drives on.")

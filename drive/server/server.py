@@ -17,9 +17,8 @@ from drive.server import transport
 from drive.server.access import Access, is_loopback
 from drive.server.observer import Observer
 from drive.server.session import Controls, Send, Session, State, Step
-from drive.server.windows_console import before_console_closes
 from lapwise.common.errors import InputError, explain
-from lapwise.common.interrupts import deferred_ctrl_c, stop_signals_as_ctrl_c
+from lapwise.common.interrupts import before_console_closes, deferred_ctrl_c, stop_signals_as_ctrl_c
 from lapwise.common.messages import say
 from models.pilot.pilot import Pilot, always_straight, throttle_of
 from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT

@@ -206,10 +206,8 @@ class Session:
 def _noted(problems: list[str]) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        problems.append(explain(error))
     except BaseException as error:  # a user's pilot may even call `sys.exit`, and the frame must still be answered
-        problems.append(repr(error))
+        problems.append(explain(error))
 
 
 def describe_unknown_event(event: str) -> str:

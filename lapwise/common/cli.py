@@ -8,11 +8,10 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from lapwise.common.errors import InputError, explain
+from lapwise.common.errors import InputError, explain, explaining_missing_dlls
 from lapwise.common.interrupts import stop_signals_as_ctrl_c
 from lapwise.common.messages import say
-from lapwise.common.native_libraries import explaining_missing_dlls
-from lapwise.common.settings import Settings, number_between
+from lapwise.common.settings import Settings
 
 Arguments = Sequence[str] | None
 Parsed = TypeVar("Parsed", bound=Settings)
@@ -28,18 +27,6 @@ def new_parser(name: str, description: str | None, *examples: str) -> argparse.A
         epilog="examples:\n" + "\n".join(f"  {program} {example}" for example in examples),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-
-
-def between(low: float, high: float) -> Callable[[str], float]:
-    """An argument type for numbers of the limits' own type, limits included."""
-
-    def number(text: str) -> float:
-        try:
-            return number_between(low, high, text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return number
 
 
 def parse(kind: type[Parsed], argv: Arguments, name: str, description: str | None, *examples: str) -> Parsed:
@@ -60,6 +47,15 @@ def parse(kind: type[Parsed], argv: Arguments, name: str, description: str | Non
         parser.error(str(error))
 
 
+def discard_unwritable_output() -> None:
+    """What could not be written to a closed terminal or pipe would be tried again at exit, and change the status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], None]:
     """Make an entry point: bad input ends in one message and a failing status, never a traceback.
 
@@ -75,7 +71,7 @@ def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], No
                 status = body(argv)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader, such as `head`, has seen enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard_unwritable_output()
             status = 1
         except (InputError, OSError) as error:
             say(f"error: {explain(error)}")

@@ -51,11 +51,17 @@ def kind_of_content(head: bytes) -> Kind | None:
     return next((kind for kind, start in _STARTS.items() if re.match(start, head, re.DOTALL)), None)
 
 
+def head_of(path: Path) -> bytes:
+    """A file's first bytes. Empty if they cannot be read, as on Windows while another program has the file locked."""
+    with suppress(OSError):
+        if path.is_file():  # reading from a pipe would use its bytes up
+            with path.open("rb") as file:
+                return file.read(HEAD_BYTES)
+    return b""
+
+
 def kind_of_file(path: Path) -> Kind | None:
     """By its first bytes where they tell, and otherwise by its name."""
-    head = b""
-    with suppress(OSError), path.open("rb") as file:  # Windows refuses while another program has it locked
-        head = file.read(HEAD_BYTES)
-    kind = kind_of_content(head)
+    kind = kind_of_content(head_of(path))
     is_keras_archive = kind is Kind.ARCHIVE and path.suffix.lower() == ".keras"
     return Kind.MODEL if is_keras_archive else kind or kind_of_name(path)

@@ -1,6 +1,7 @@
-"""Ctrl-C, and the other requests to stop, which are made to act as it does."""
+"""Ctrl-C and the other requests to stop: signals, and the closing of a console on Windows."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -8,6 +9,7 @@ from types import FrameType
 
 Handler = Callable[[int, FrameType | None], object]
 OTHER_STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")  # `kill`, a closed terminal, and Ctrl-Break on Windows
+CONSOLE_ENDING_EVENTS = (2, 5, 6)  # CTRL_CLOSE_EVENT, CTRL_LOGOFF_EVENT and CTRL_SHUTDOWN_EVENT
 
 
 @contextmanager
@@ -56,3 +58,28 @@ def deferred_ctrl_c() -> Iterator[threading.Event]:
 
     with _handled([signal.SIGINT], note):
         yield asked
+
+
+@contextmanager
+def before_console_closes(finish: Callable[[], None]) -> Iterator[None]:
+    """Windows runs `finish` on a thread of its own, and ends the process when it returns or after five seconds.
+
+    Python's signal handlers would run too late.
+    """
+    if sys.platform == "win32":
+        import ctypes
+        from ctypes import wintypes
+
+        def handle(event: int) -> bool:
+            if event in CONSOLE_ENDING_EVENTS:
+                finish()
+            return False  # on to the next handler, which for Ctrl-C is Python's
+
+        handler = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.DWORD)(handle)
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, False)
+    else:
+        yield

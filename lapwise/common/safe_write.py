@@ -7,7 +7,6 @@ import itertools
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -95,9 +94,9 @@ def open_new(path: Path) -> AbstractContextManager[BinaryIO]:
     return open_stream(path) if is_stream(path) else _target(path).open("xb")
 
 
-def write_output(path: Path, content: bytes, companions: Sequence[Path] = ()) -> Path:
+def write_output(path: Path, content: bytes) -> Path:
     """Write a whole output, and return the name that it got."""
-    output = atomic(path, companions=companions)
+    output = atomic(path)
     with output as scratch:
         scratch.write_bytes(content)
     return output.path
@@ -166,7 +165,7 @@ def _target(path: Path) -> Path:
 
 
 def _scratch_in(folder: Path, suffix: str = "") -> Path:
-    return folder / f".partial-{uuid.uuid4().hex[:12]}{suffix}"
+    return folder / f".partial-{os.urandom(6).hex()}{suffix}"
 
 
 def _tagged(path: Path, tag: str) -> Path:

@@ -1,7 +1,7 @@
 import pytest
 
+from drive.observers.frame_recorder import as_text
 from lapwise.__main__ import COMMANDS
-from lapwise.common.csv_escape import as_text
 from lapwise.common.safe_write import atomic
 
 

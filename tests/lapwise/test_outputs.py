@@ -104,7 +104,8 @@ def test_a_model_and_its_report_are_kept_under_one_number(tmp_path):
     model, page = tmp_path / "model.h5", tmp_path / "model.html"
     (tmp_path / "model.1.html").write_text("a stray page")
     for version in ("first", "second"):
-        files.write_output(model, version.encode(), companions=[page])
+        with files.atomic(model, companions=[page]) as scratch:
+            scratch.write_text(version)
         Report(version).save(page)
     assert (tmp_path / "model.2.h5").read_text() == "first"
     assert "<h1>first" in (tmp_path / "model.2.html").read_text()
