@@ -114,7 +114,7 @@ def serve(settings: ServeSettings) -> DriveResult:
         videos=[video.path for video in view.recorder.videos if video.is_whole],
         frames=folder if frames and not frames.failed and server.last_step else None,
         notices=server.notices,
-        failed=server.failed or ending == "Stalled",
+        failed=server.failed or ending == "Stalled" or any(video.failed for video in view.recorder.videos),
         **figures_of([simulation.score()] if simulation else []),
     )
     for path in filter(None, [result.frames, *result.videos]):

@@ -13,6 +13,7 @@ from lapwise.common.safe_write import atomic, prepare_output
 from lapwise.common.settings import File, Number
 
 if TYPE_CHECKING:
+    from data.images import Picture
     from drive.overlays.draw import Instruments
 
 EXAMPLES = "run1", "run1 --fps 60", "run1 --lanes --attention --model model.h5"
@@ -40,8 +41,7 @@ def _instruments(folder: Path) -> dict[str, "Instruments"]:
 def make_video(settings: VideoSettings) -> Path:
     """Returns the name that the video got. Ctrl-C keeps what is done."""
     from drive.media.mp4 import finished_video
-    from drive.media.sources import picture_files, picture_sequence
-    from lapwise.common.progress import progress
+    from drive.media.sources import SourceFrame, picture_files, picture_sequence
 
     folder = settings.folder
     if not folder.is_dir():
@@ -57,20 +57,16 @@ def make_video(settings: VideoSettings) -> Path:
 
         perception = Perception(lambda: open_steering(settings.model, settings), settings, layers)
         instruments = _instruments(folder)
-    source, video, done = picture_sequence(files, settings.fps), atomic(out), 0
-    with (
-        deferred_ctrl_c() as stop,
-        finished_video(video, skip_gaps=not settings.fps) as write,
-        progress("Encoding", len(files)) as advance,
-    ):
-        for name, picture, time_s, follows in source.frames:
-            if layers:
-                picture = draw_overlays(picture, perception.see(picture, layers, follows), instruments.get(str(name)))
-            write(picture, time_s)
-            advance(1)
-            done += 1
-            if stop.is_set():
-                break
+
+    def picture_of(frame: SourceFrame) -> "Picture":
+        if not layers:
+            return frame.picture
+        seen = perception.see(frame.picture, layers, frame.follows)
+        return draw_overlays(frame.picture, seen, instruments.get(str(frame.name)))
+
+    source, video = picture_sequence(files, settings.fps), atomic(out)
+    with deferred_ctrl_c() as stop, finished_video(video, skip_gaps=not settings.fps) as write:
+        done = source.process("Encoding", lambda frame: write(picture_of(frame), frame.time_s), stop)
     if stop.is_set():
         source.stop_after(done, [video.path])
     return video.path

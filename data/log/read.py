@@ -17,11 +17,11 @@ from data.log.recording import Problem, Recording
 from data.table import read_text
 from data.unity_text import time_in_name
 from lapwise.common.errors import InputError
-from lapwise.common.messages import say
+from lapwise.common.messages import first_few, say
 from lapwise.common.settings import PathLike
 
 MAX_GAP_S = 0.5  # the simulator logs a row every 0.07 to 0.1 s
-LINES_SHOWN = 5
+STRAY_ROWS = 5  # up to this many with steering out of range are slips, and no sign of a log in degrees
 REMEDIES = {
     MISSING: "Looked in {home}, in the folders below it and where the log points. Put the IMG folder beside the log.",
     UNREADABLE: "Use the frames as the simulator saved them.",
@@ -81,10 +81,7 @@ def _by_reason(problems: Iterable[Problem]) -> list[list[Problem]]:
 
 
 def _rows(lines: Sequence[int]) -> str:
-    if len(lines) == 1:
-        return f"1 row (line {lines[0]})"
-    more = "..." if len(lines) > LINES_SHOWN else ""
-    return f"{len(lines):,} rows (lines {', '.join(map(str, lines[:LINES_SHOWN]))}{more})"
+    return f"1 row (line {lines[0]})" if len(lines) == 1 else f"{len(lines):,} rows (lines {first_few(lines)})"
 
 
 def _count(group: list[Problem]) -> str:
@@ -135,7 +132,7 @@ def _refuse_if_mostly_bad(source: Path, rows: list[Row], problems: list[Problem]
     groups = _by_reason(problems)
     # A log in degrees is refused even if most rows are in range, since its small angles would be misread.
     beyond = [problem for problem in problems if problem.reason == parse.STEERING_RANGE]
-    if len(beyond) > LINES_SHOWN and len(beyond) > sum(row.numbers[0] != 0 for row in rows):
+    if len(beyond) > STRAY_ROWS and len(beyond) > sum(row.numbers[0] != 0 for row in rows):
         groups = [beyond]
     elif len(problems) <= len(rows):
         return

@@ -1,26 +1,26 @@
 """The work of `drive.annotate`: the networks run on each picture, and what they find goes to every output."""
 
+import io
 import json
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from data.images import PICTURE_SUFFIXES
+from PIL import ExifTags, Image
+
+from data.images import PICTURE_SUFFIXES, Picture
 from drive.annotate.settings import AnnotateSettings
 from drive.media.mp4 import finished_video
-from drive.media.pictures import MASK_MARK, OVERLAY_MARK, refuse_others_pictures, write_picture
-from drive.media.screen_capture import screen_source
-from drive.media.sources import Source, SourceFrame, open_source
+from drive.media.sources import Source, SourceFrame, open_source, screen_source
 from drive.overlays.draw import draw_overlays
 from drive.overlays.perception import Perception, Seen
 from lapwise.common.errors import InputError
 from lapwise.common.file_kinds import Kind
 from lapwise.common.interrupts import deferred_ctrl_c
 from lapwise.common.messages import say
-from lapwise.common.progress import progress
-from lapwise.common.safe_write import atomic, prepare_folder, prepare_output, refuse_inputs
+from lapwise.common.safe_write import atomic, prepare_folder, prepare_output, refuse_inputs, write_output
 from lapwise.common.streams import is_standard_output, is_stream, open_stream
 from models.files.locate import model_files
 from models.lanes.finder import FIGURES, Lane
@@ -28,6 +28,24 @@ from models.steering.model import open_steering
 
 Output = Callable[[SourceFrame, Seen], None]
 Written = list[Path]  # each output adds the name that it really got, once it is finished
+# Each picture is marked in its metadata, so that a later run can tell it from a user's.
+OVERLAY_MARK, MASK_MARK = "Lapwise overlays", "Lapwise lane mask"
+
+
+def _write_picture(path: Path, pixels: Picture, mark: str) -> Path:
+    """In the format of the suffix, or else as a PNG. Returns the name that the file got."""
+    exif, content = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Software] = mark
+    kind = Image.registered_extensions().get(path.suffix.lower(), "PNG")
+    options = {"compress_level": 1} if kind == "PNG" else {} if kind == "TIFF" else {"quality": 92}
+    Image.fromarray(pixels).save(content, kind, exif=exif, **options)
+    return write_output(path, content.getvalue())
+
+
+def _mark_of(path: Path) -> object:
+    with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError), Image.open(path) as file:
+        return file.getexif().get(ExifTags.Base.Software)
+    return None
 
 
 def _file_name(frame_name: str | int, suffix: str | None = None) -> str:
@@ -40,7 +58,7 @@ def _masks(folder: Path, written: Written) -> Iterator[Output]:
     def write(frame: SourceFrame, seen: Seen) -> None:
         if seen.lanes:
             rows, columns = frame.picture.shape[:2]
-            write_picture(folder / _file_name(frame.name, ".png"), seen.lanes.mask((columns, rows)), MASK_MARK)
+            _write_picture(folder / _file_name(frame.name, ".png"), seen.lanes.mask((columns, rows)), MASK_MARK)
 
     yield write
     written.append(folder)
@@ -92,11 +110,11 @@ def _pictures(out: Path, source: Source, written: Written) -> Iterator[Output]:
             yield lambda frame, seen: write(draw_overlays(frame.picture, seen), frame.time_s)
         written.append(video.path)
     elif kind is Kind.PICTURE:
-        yield lambda frame, seen: written.append(write_picture(out, draw_overlays(frame.picture, seen), OVERLAY_MARK))
+        yield lambda frame, seen: written.append(_write_picture(out, draw_overlays(frame.picture, seen), OVERLAY_MARK))
     else:
 
         def write_in_folder(frame: SourceFrame, seen: Seen) -> None:
-            write_picture(out / _file_name(frame.name), draw_overlays(frame.picture, seen), OVERLAY_MARK)
+            _write_picture(out / _file_name(frame.name), draw_overlays(frame.picture, seen), OVERLAY_MARK)
 
         yield write_in_folder
         written.append(out)
@@ -115,7 +133,10 @@ def _prepare_pictures_folder(folder: Path, source: Source, mark: str, suffix: st
         names = [_file_name(file.name, suffix) for file in source.files]
         for name, file in zip(names, source.files, strict=True):
             refuse_inputs(folder / name, [file])
-    refuse_others_pictures((folder / name for name in names), mark)
+    # Pictures in a folder are found by name, so moving a recording's frames or a user's masks aside breaks the set.
+    for path in (folder / name for name in names):
+        if path.exists() and _mark_of(path) != mark:
+            raise InputError(f"{path} is already there, and is not from an earlier run of this. Give another folder.")
     prepare_folder(folder)
 
 
@@ -150,6 +171,16 @@ def annotate(settings: AnnotateSettings) -> list[Path]:
     perception = Perception(lambda: open_steering(settings.model, settings), settings, layers)
     outputs: list[Output] = []
     written: Written = []
+    laneless = 0
+
+    def add_frame(frame: SourceFrame) -> None:
+        nonlocal laneless
+        seen = perception.see(frame.picture, layers, frame.follows)
+        for output in outputs:
+            output(frame, seen)
+        if seen.lanes and not seen.lanes.found:
+            laneless += 1
+
     with deferred_ctrl_c() as stop, ExitStack() as stack:
         if not settings.input:
             from drive.dashboard.preview import live_page
@@ -159,18 +190,7 @@ def annotate(settings: AnnotateSettings) -> list[Path]:
         outputs += [stack.enter_context(_pictures(out, source, written))] if out else []
         outputs += [stack.enter_context(_figures(settings.json, written))] if settings.json else []
         outputs += [stack.enter_context(_masks(settings.masks, written))] if settings.masks else []
-        laneless = done = 0
-        with progress("Annotating", source.count) as advance:
-            for frame in source.frames:
-                seen = perception.see(frame.picture, layers, frame.follows)
-                for output in outputs:
-                    output(frame, seen)
-                if seen.lanes and not seen.lanes.found:
-                    laneless += 1
-                done += 1
-                advance(1)
-                if stop.is_set():
-                    break
+        done = source.process("Annotating", add_frame, stop)
     if laneless:
         say(f"No lane was in view in {laneless} of {done} frames.")
     if stop.is_set() and settings.input:

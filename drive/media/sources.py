@@ -1,13 +1,18 @@
-"""Pictures in order, from a video, a picture file or a folder of them."""
+"""Pictures in order, from a video, a picture file, a folder of them or the screen."""
 
+import itertools
 import math
 import re
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import av
+import cv2
+import mss
 import numpy as np
 
 from data.downloads import refuse_packed, refuse_placeholder
@@ -15,12 +20,13 @@ from data.images import MAX_PIXELS, PICTURE_SUFFIXES, Picture, count_frames, rea
 from data.unity_text import time_in_name
 from drive.media.mp4 import LONGEST_GAP_S, USUAL_STEP_S
 from lapwise.common.errors import InputError, explain
-from lapwise.common.messages import say
+from lapwise.common.messages import first_few, say
+from lapwise.common.progress import progress
 
 # Files that usually lie beside pictures, and so are not reported as left out.
 COMPANION_SUFFIXES = frozenset({".csv", ".json", ".jsonl", ".txt", ".md", ".html", ".xml", ".db", ".ini"})
 NEVER_ANIMATED = frozenset({".jpg", ".jpeg"})
-NAMES_SHOWN = 5
+SCREEN_FRAME_S = 1 / 30
 
 
 class SourceFrame(NamedTuple):
@@ -37,6 +43,18 @@ class Source:
     is_video: bool = False
     files: list[Path] = field(default_factory=list)  # that it is read from
 
+    def process(self, job: str, handle: Callable[[SourceFrame], None], stop: threading.Event) -> int:
+        """Hand over each frame until `stop` is set, showing the progress of `job`. Returns how many were done."""
+        done = 0
+        with progress(job, self.count) as advance:
+            for frame in self.frames:
+                handle(frame)
+                done += 1
+                advance(1)
+                if stop.is_set():
+                    break
+        return done
+
     def stop_after(self, done: int, outputs: list[Path]) -> NoReturn:
         """Say how much was kept, and pass on the Ctrl-C that was held back while the outputs were finished."""
         share = f"{done:,} of {self.count:,}" if self.count else f"{done:,}"
@@ -44,17 +62,13 @@ class Source:
         raise KeyboardInterrupt
 
 
-def _listed(files: list[Path]) -> str:
-    return ", ".join(file.name for file in files[:NAMES_SHOWN]) + ", ..." * (len(files) > NAMES_SHOWN)
-
-
 def picture_files(folder: Path) -> list[Path]:
     """In natural order, which for frames named by time is the order of time. Other files are named as left out."""
     shown = sorted(file for file in folder.iterdir() if file.name[0] != ".")
     files = [file for file in shown if file.suffix.lower() in PICTURE_SUFFIXES]
     expected = PICTURE_SUFFIXES | COMPANION_SUFFIXES
-    if others := [file for file in shown if file.suffix.lower() not in expected and file.is_file()]:
-        say(f"Left out {len(others):,} in {folder} that are not named as pictures that can be read: {_listed(others)}")
+    if others := [file.name for file in shown if file.suffix.lower() not in expected and file.is_file()]:
+        say(f"Left out {len(others):,} in {folder} that are not named as readable pictures: {first_few(others)}")
     if not files:
         hint = f" Try {folder / 'IMG'}." if (folder / "IMG").is_dir() else ""
         raise InputError(f"There are no pictures in {folder}.{hint}")
@@ -70,7 +84,7 @@ def picture_sequence(files: list[Path], per_second: float | None = None) -> Sour
             try:
                 picture = read_picture(file)
                 if _is_animated(file):
-                    animations.append(file)
+                    animations.append(file.name)
             except InputError as error:
                 errors.append(error)
                 continue
@@ -85,7 +99,7 @@ def picture_sequence(files: list[Path], per_second: float | None = None) -> Sour
         if errors:
             say(f"Left out {len(errors)} of {len(files)} files. The first: {errors[0]}")
         if animations:
-            say(f"Left out all but the first frame of {_listed(animations)}. Give an animation by itself.")
+            say(f"Left out all but the first frame of {first_few(animations)}. Give an animation by itself.")
 
     return Source(frames(), len(files), files=files)
 
@@ -155,3 +169,25 @@ def open_source(path: Path) -> Source:
     if path.suffix.lower() not in PICTURE_SUFFIXES:
         return video(path)
     return animation(path) if _is_animated(path) else picture_sequence([path])
+
+
+def screen_source(region: tuple[int, ...]) -> Source:
+    """`region` is left, top, width and height; empty for the whole first monitor."""
+    try:
+        screen = mss.MSS()
+        area = dict(zip(("left", "top", "width", "height"), region, strict=True)) if region else screen.monitors[1]
+        screen.grab(area)
+    except mss.ScreenShotError as error:
+        raise InputError(
+            f"The screen cannot be captured ({error}). The region must lie on it, and Linux needs X11."
+        ) from error
+
+    def frames() -> Iterator[SourceFrame]:
+        with screen:
+            for index in itertools.count():
+                time_s = time.monotonic()
+                picture = cv2.cvtColor(np.asarray(screen.grab(area)), cv2.COLOR_BGRA2RGB)
+                yield SourceFrame(index, np.asarray(picture, np.uint8), time_s, index > 0)
+                time.sleep(max(0.0, time_s + SCREEN_FRAME_S - time.monotonic()))
+
+    return Source(frames(), None, is_video=True)

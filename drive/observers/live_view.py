@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data.images import Picture, encode_jpeg
-from drive.observers.followed_car import FollowedCar
+from drive.observers.followed_car import CarObserver
 from drive.observers.video_recorder import Video, VideoRecorder
-from drive.server.observer import Observer
 from drive.server.server import Server
 from drive.server.session import Step
 from lapwise.common.errors import explain
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 LIVE_JPEG_QUALITY = 80
 
 
-class LiveView:
+class LiveView(CarObserver):
     """It costs nothing, not even its imports, until there is a video or a viewer. `perception` is called then."""
 
     def __init__(self, server: Server, perception: Callable[[], "Perception"], layers: frozenset[str]) -> None:
@@ -30,22 +29,15 @@ class LiveView:
         self.picture_base64 = b""
         self.offset_m: float | None = None
         self.signs_read, self.recorder = RecentSigns(), VideoRecorder(server.report)
-        self._report, self._perception = server.report, functools.cache(perception)
-        self._car, self._connection = FollowedCar(), 0
-        self._overlay_failed = False
-        self._drawing = Observer("Drawing", self._draw_or_stop_video, server.report)
-        server.attach(self)
-
-    @property
-    def failed(self) -> bool:
-        return self._drawing.failed or self._overlay_failed or any(video.failed for video in self.recorder.videos)
+        self._perception = functools.cache(perception)
+        super().__init__("Drawing", server)
 
     def switch(self, layer: str, shown: bool) -> None:
         self.layers = self.layers | {layer} if shown else self.layers - {layer}
 
     def record(self, path: Path | None = None, overlaid: bool = True) -> None:
         """Start a video. Once drawing has failed, it gets raw frames."""
-        self.recorder.start(path, overlaid and not self._drawing.failed)
+        self.recorder.start(path, overlaid and not self.failed)
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -56,20 +48,20 @@ class LiveView:
             self.viewers -= 1
 
     def put(self, step: Step) -> None:
-        if not self._car.follows(step):
+        if not self.is_followed(step):
             return
         if (video := self.recorder.current) and not video.overlaid:
             video.put((lambda: step.frame, step.time_s))
-        if (self.viewers or self._overlaid_video) and self._car.is_due(step):
-            self._drawing.put(step)
+        if (self.viewers or self._overlaid_video) and self.is_due(step):
+            super().put(step)
 
     def catch_up(self) -> None:
-        self._drawing.catch_up()
+        super().catch_up()
         for video in self.recorder.videos[-1:]:
             video.catch_up()
 
     def close(self) -> None:
-        self._drawing.close()
+        super().close()
         for video in self.recorder.videos:
             video.close()
 
@@ -81,38 +73,34 @@ class LiveView:
     def _mark_video_incomplete(self) -> None:
         if video := self._overlaid_video:
             video.drawing_failed = True
-            self._report(f"The recording of {video.path.name} is incomplete, because drawing failed.")
+            self._server.report(f"The recording of {video.path.name} is incomplete, because drawing failed.")
 
-    def _find(self, frame: Picture, follows: bool) -> dict[str, Any]:
+    def _find(self, frame: Picture, same_car: bool) -> dict[str, Any]:
         """Each layer's findings. A layer that fails is switched off, and the others go on."""
         perception, found = self._perception(), {}
         for layer in self.layers:
             try:
-                found[layer] = perception.find(layer, frame, follows)
+                found[layer] = perception.find(layer, frame, same_car)
             except Exception as error:
-                self._overlay_failed = True
                 self.switch(layer, False)
                 self._mark_video_incomplete()
-                self._report(f"The {layer} overlay has stopped ({explain(error)}). The car drives on.")
+                self._server.fail(f"The {layer} overlay has stopped ({explain(error)}). The car drives on.")
         return found
 
-    def _draw_or_stop_video(self, step: Step) -> None:
+    def look(self, step: Step, frame: Picture, same_car: bool) -> None:
         try:
-            self._draw(step)
+            self._draw(step, frame, same_car)
         except Exception:
             self._mark_video_incomplete()
             if self._overlaid_video:
                 self.recorder.stop()
             raise
 
-    def _draw(self, step: Step) -> None:
+    def _draw(self, step: Step, frame: Picture, same_car: bool) -> None:
         from drive.overlays.draw import Instruments, draw_overlays
         from drive.overlays.perception import Seen
 
-        if (frame := step.frame) is None:
-            return
-        seen = Seen(**self._find(frame, follows=step.connection == self._connection))
-        self._connection = step.connection
+        seen = Seen(**self._find(frame, same_car))
         self.offset_m = seen.lanes.offset_m if seen.lanes and seen.lanes.found else None
         self.signs_read.update(seen.signs or [])
         video = self._overlaid_video

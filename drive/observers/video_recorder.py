@@ -78,4 +78,4 @@ class VideoRecorder:
     def stop(self) -> None:
         video, self.current = self.current, None
         if video:
-            video.close(wait=False)
+            video.stop()

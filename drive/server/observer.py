@@ -43,13 +43,16 @@ class Observer(Generic[Item]):
         with self._changed:
             self._changed.wait_for(lambda: self._closed or not (self._waiting or self._busy))
 
-    def close(self, *, wait: bool = True) -> None:
-        """Handle what is waiting, then finish."""
+    def stop(self) -> None:
+        """Take no more items. Those that are waiting are still handled."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        if wait:
-            self._thread.join()
+
+    def close(self) -> None:
+        """Stop, and wait until everything is handled and finished."""
+        self.stop()
+        self._thread.join()
 
     def _run(self) -> None:
         try:
@@ -67,6 +70,6 @@ class Observer(Generic[Item]):
                 self._finish()
         except BaseException as error:  # even `sys.exit` in a user's observer must not leave others waiting
             self.failed = True
-            self.close(wait=False)
+            self.stop()
             self._waiting.clear()
             self._report(f"{self._name} has stopped ({explain(error)}). The car drives on.")

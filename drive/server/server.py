@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
-from typing import Protocol, Self
+from typing import Self
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from data.car import DEFAULT_SPEED_MPH
@@ -26,16 +26,6 @@ from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
 MAX_NOTICES = 100
 STUCK_AFTER_S = 2.0  # well inside the five seconds that Windows allows after its console is closed
 STATES_BY_INTEREST: tuple[State, ...] = ("driving", "manual", "connected", "stalled")
-
-
-class Attachment(Protocol):
-    """What is given every step. `put` runs on the server's thread, so it may only hand the step to another thread."""
-
-    @property
-    def failed(self) -> bool: ...
-    def put(self, step: Step, /) -> None: ...
-    def catch_up(self) -> None: ...
-    def close(self) -> None: ...
 
 
 def _no_site(_environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -79,7 +69,7 @@ class Server:
         self.last_step: Step | None = None
         self._pilot, self._reply_fields = pilot, reply_fields
         self._sessions: tuple[Session, ...] = ()  # replaced whole, since other threads read it
-        self._observers: tuple[Attachment, ...] = ()
+        self._observers: tuple[Observer[Step], ...] = ()
         self._numbers = itertools.count(1)
         self._earlier_nudges = 0
         self._broken = False
@@ -95,18 +85,23 @@ class Server:
         finish: Callable[[], None] = lambda: None,
     ) -> Observer[Step]:
         """Call `handle` on another thread after each reply. With a backlog of 1 it sees only the newest."""
-        observer = Observer(name, handle, self.report, backlog, finish)
-        self.attach(observer)
-        return observer
+        return self.attach(Observer(name, handle, self.report, backlog, finish))
 
-    def attach(self, attachment: Attachment) -> None:
-        self._observers += (attachment,)
+    def attach(self, observer: Observer[Step]) -> Observer[Step]:
+        """Its `put` gets every step on the server's thread, so it may only hand the step to another thread."""
+        self._observers += (observer,)
+        return observer
 
     def report(self, notice: str) -> None:
         """Tell the user, once."""
         if notice not in self.notices and len(self.notices) < MAX_NOTICES:
             self.notices.append(notice)
             self._announcer.put(notice)  # a terminal can block, as Windows's does while text is selected
+
+    def fail(self, notice: str) -> None:
+        """Tell the user, and count the drive as failed."""
+        self._broken = True
+        self.report(notice)
 
     @property
     def state(self) -> State:
@@ -164,16 +159,12 @@ class Server:
             if not self._served.wait(STUCK_AFTER_S):
                 for session in self._sessions:
                     session.park()
-                self._fail("The pilot has stopped answering, so the car was parked without it.")
+                self.fail("The pilot has stopped answering, so the car was parked without it.")
                 self._served.set()
             self._listener.close()
             for observer in self._observers:
                 observer.close()
             self._announcer.close()
-
-    def _fail(self, notice: str) -> None:
-        self._broken = True
-        self.report(notice)
 
     def _serve(self) -> None:
         try:
@@ -187,7 +178,7 @@ class Server:
                 running=lambda: not self.stopping.is_set(),
             )
         except Exception as error:
-            self._fail(f"The server has stopped ({explain(error)}).")
+            self.fail(f"The server has stopped ({explain(error)}).")
         finally:
             self.stopping.set()
             self._served.set()
@@ -197,7 +188,7 @@ class Server:
         try:
             pilot = self._pilot.for_new_car()
         except Exception as error:
-            self._fail(f"A car has no pilot, so it is kept still: for_new_car() failed ({explain(error)}).")
+            self.fail(f"A car has no pilot, so it is kept still: for_new_car() failed ({explain(error)}).")
             pilot, controls = Pilot(always_straight), Controls(0.0, stopped=True)
         session = Session(
             next(self._numbers),

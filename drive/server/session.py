@@ -9,15 +9,7 @@ from typing import Literal
 
 from data.images import Picture
 from drive.server.pacing import Pacing
-from drive.server.telemetry import (
-    RESEARCH_REPLY,
-    RESEARCH_TELEMETRY,
-    read_frame,
-    read_jpeg,
-    read_number,
-    write_command,
-    write_field,
-)
+from drive.server.telemetry import RESEARCH_TELEMETRY, read_frame, read_jpeg, read_number, write_field, write_reply
 from lapwise.common.errors import explain
 from models.pilot.pilot import Command, Pilot, throttle_of, with_clock, within_limits
 from models.pilot.speed_limiter import SpeedLimiter
@@ -137,9 +129,8 @@ class Session:
         self._steer(Command(self._steering, 0.0))
 
     def _steer(self, command: Command) -> None:
-        research_fields = {} if self._research_build is False else RESEARCH_REPLY
         self._steering = command.steering
-        self._send("steer", research_fields | self._users_fields | write_command(command))
+        self._send("steer", write_reply(command, self._users_fields, research=self._research_build is not False))
 
     def _answer(self, telemetry: object, received_s: float) -> None:
         if not telemetry:  # the user is holding W or S

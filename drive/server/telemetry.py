@@ -32,8 +32,10 @@ def write_number(number: float) -> str:
     return f"{round(number * 1e6)}E-6"
 
 
-def write_command(command: Command) -> dict[str, str]:
-    return {"steering_angle": write_number(command.steering), "throttle": write_number(command.throttle)}
+def write_reply(command: Command, users_fields: dict[str, str], *, research: bool) -> dict[str, str]:
+    """With `research`, it also has the fields that the research builds wait for."""
+    controls = {"steering_angle": write_number(command.steering), "throttle": write_number(command.throttle)}
+    return (RESEARCH_REPLY if research else {}) | users_fields | controls
 
 
 def write_field(name: str, value: object) -> str:

@@ -18,10 +18,10 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from drive.server.session import Send
+from drive.server.session import Send, Session
 from sim.unity import websocket
 
 os.environ.setdefault("EVENTLET_NO_GREENDNS", "yes")  # slow to import, and no name is ever looked up
@@ -50,13 +50,6 @@ sleep: Callable[[float], None] = eventlet.sleep  # how a page's handler waits wi
 def connection_of(environ: WSGIEnvironment) -> socket.socket:
     connection: socket.socket = environ["eventlet.input"].get_socket()
     return connection
-
-
-class SessionLike(Protocol):
-    def receive(self, telemetry: object, now_s: float) -> None: ...
-    def receive_unknown(self, event: str) -> None: ...
-    def tick(self, now_s: float) -> None: ...
-    def park(self) -> None: ...
 
 
 class _UnitySocket:
@@ -197,15 +190,15 @@ def serve(
     *,
     access: Callable[[WSGIApplication], WSGIApplication],
     site: WSGIApplication,
-    connect: Callable[[Send, bool], SessionLike],
-    disconnect: Callable[[Any], None],
+    connect: Callable[[Send, bool], Session],
+    disconnect: Callable[[Session], None],
     report: Callable[[str], None],
     running: Callable[[], bool],
 ) -> None:
     """Serve simulators and `site` on this thread while `running()`, then park every car."""
     open_sockets: set[_UnitySocket] = set()
     server, own_thread = _socketio_server(report, open_sockets), threading.get_ident()
-    sessions: dict[str, SessionLike] = {}
+    sessions: dict[str, Session] = {}
 
     def on_connect(sid: str, environ: WSGIEnvironment, _auth: object = None) -> bool:
         def send(event: str, fields: Mapping[str, str]) -> None:

@@ -2,15 +2,23 @@
 
 import functools
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from logging import Logger
 
+MOST_LISTED = 5
+
 
 def say(message: str) -> None:
     _logger().info(message, stacklevel=2)
+
+
+def first_few(items: Sequence[object]) -> str:
+    """A list for a message, cut short if it is long."""
+    return ", ".join(map(str, items[:MOST_LISTED])) + (", ..." if len(items) > MOST_LISTED else "")
 
 
 @functools.cache
