@@ -104,7 +104,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     path: Path
-    columns: dict[str, int]  # the ones that were asked for, and a header's others by their `column_name`
+    columns: dict[str, int]  # where each one that was asked for is
     rows: list[Row]
 
     def texts(self, column: str) -> list[str]:
@@ -214,7 +214,7 @@ def _header(
         names = [column_name(cell) for cell in row.cells]
         found = {name: index for name in wanted if (index := find_column(names, wanted[name])) is not None}
         if len(found) == len(wanted):
-            return row, {name: index for index, name in enumerate(names)} | found
+            return row, found
         if not (_is_comment(row.cells) or _holds_data(row.cells)):
             missing = min(missing, [name for name in wanted if name not in found], key=len)
     if optional and len(missing) == len(wanted):

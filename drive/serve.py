@@ -22,7 +22,7 @@ from lapwise.common.safe_write import prepare_output
 from models.pilot.pilot import as_pilot
 from models.steering.model import name_of, network_of, open_steering
 from sim.score import Score
-from sim.unity.protocol import DEFAULT_PORT
+from sim.settings import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from drive.overlays.perception import Perception

@@ -7,8 +7,7 @@ from typing import Any
 from data.car import DEFAULT_SPEED_MPH, TOP_SPEED_MPH
 from lapwise.common.settings import File, Files, Flag, Number, Option, PathLike, Settings
 from models.settings import PreprocessingSettings, as_driver
-from sim.settings import TrackSettings
-from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
+from sim.settings import DEFAULT_HOST, DEFAULT_PORT, TrackSettings
 
 LAYERS = ("lanes", "signs", "attention")
 

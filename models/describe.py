@@ -9,7 +9,8 @@ from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from lapwise.common.tables import text_table
 from models.files.locate import model_files
-from models.load import Compiled, load_compiled, shape_text
+from models.load import Compiled, load_compiled
+from models.runtime import shape_text
 from models.settings import ModelSettings
 from models.steering.model import NotSteering, SteeringModel, UnknownPreprocessing, given_preprocessing, steering_from
 

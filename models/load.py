@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -42,22 +41,18 @@ class Compiled:
     description: Description
     content: bytes
 
-    def network(self, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
-        """`picture_size`, as rows and columns, is used where the model takes any size."""
+    def network(self) -> Network:
+        """A model that takes any size of picture is sized for a frame."""
         shape = self.description.input_shape
         try:
-            return Network(self.content, sized(shape, picture_size) if None in shape else None)
+            return Network(self.content, sized(shape) if None in shape else None)
         except (RuntimeError, ValueError) as error:
-            raise InputError(f"{self.files.path} cannot be run on a picture of this size: {picture_size}.") from error
+            raise InputError(f"{self.files.path} cannot be run on a {HEIGHT}x{WIDTH} picture.") from error
 
 
-def shape_text(shape: Sequence[int | None]) -> str:
-    return "x".join(str(size or "any") for size in shape)
-
-
-def load_network(path: PathLike, picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> Network:
-    """Any model file, ready to run. `picture_size` is used where the model takes any size."""
-    return load_compiled(path).network(picture_size)
+def load_network(path: PathLike) -> Network:
+    """Any model file, ready to run."""
+    return load_compiled(path).network()
 
 
 def load_keras(path: PathLike) -> Any:

@@ -63,7 +63,11 @@ class Network:
         return self.outputs(picture)[0]
 
 
-def sized(shape: Sequence[int | None], picture_size: tuple[int, int] = (HEIGHT, WIDTH)) -> tuple[int, ...]:
-    """A network's input shape, with `picture_size` (rows, columns) and 3 channels where it takes any size."""
-    sides = iter(picture_size)
+def sized(shape: Sequence[int | None]) -> tuple[int, ...]:
+    """A network's input shape, with a frame's rows and columns and 3 channels where it takes any size."""
+    sides = iter((HEIGHT, WIDTH))
     return tuple(size or next(sides, 3) for size in shape)
+
+
+def shape_text(shape: Sequence[int | None]) -> str:
+    return "x".join(str(size or "any") for size in shape)

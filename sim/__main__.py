@@ -2,8 +2,7 @@
 
 from lapwise.common.cli import Arguments, command, parse
 from lapwise.common.errors import InputError
-from sim.settings import RecordSettings
-from sim.unity.settings import RemoteSettings
+from sim.settings import RecordSettings, RemoteSettings
 
 EXAMPLES = "--track jungle --laps 2", "--record laps --track 7 --look random --wander 1.5 --masks"
 

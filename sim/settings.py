@@ -1,4 +1,4 @@
-"""The settings of the built-in simulator. Importing this is quick."""
+"""The settings of the built-in simulator, and what it and the server agree on. Importing this is quick."""
 
 from pathlib import Path
 
@@ -6,6 +6,9 @@ from data.car import TOP_SPEED_MPH
 from lapwise.common.settings import MAX_SEED, Choice, File, Flag, Number, Option, PathLike, Settings
 from sim.world.catalogue import DEFAULT_TRACK, LOOKS, TRACKS
 
+DEFAULT_HOST = "127.0.0.1"  # Unity connects to this address and port, and no other
+DEFAULT_PORT = 4567
+CLOCK_FIELD = "lapwise_time_s"  # in the telemetry of a built-in simulator that outruns the real clock
 TRACK_HELP = f"{', '.join(TRACKS)}, a number to generate one from, or a CSV file of x,y waypoints in metres"
 
 
@@ -34,3 +37,11 @@ class RecordSettings(TrackSettings):
     wander: Number[float] = Number(
         0.0, 10.0, "now and then move the car up to this far aside, to record its way back", 0.0, "METRES"
     )
+
+
+class RemoteSettings(TrackSettings):
+    heading = "connecting to a server"
+
+    host: Option[str, str] = Option("the server's address", DEFAULT_HOST)
+    port: Number[int] = Number(1, 65535, "the server's port", DEFAULT_PORT)
+    real_time: Flag = Flag("go no faster than a real car would")

@@ -9,6 +9,7 @@ from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 
 LOG_NAME = "driving_log.csv"
+RUN_TABLE = "run_????_??_??_*"  # the name of a table that `drive` wrote
 MAX_LOG_BYTES = 500_000_000  # about a million and a half rows
 SEARCH_DEPTH = 6
 HOW_TO_RECORD = (
@@ -55,7 +56,7 @@ def find_logs(path: Path) -> list[Path]:
 
 def runs_in(folder: Path) -> list[Path]:
     """The tables that `drive` wrote there, one for each run."""
-    return [table for table in _tables(folder) if table.match("run_????_??_??_*")]
+    return [table for table in _tables(folder) if table.match(RUN_TABLE)]
 
 
 def _tables(folder: Path) -> list[Path]:

@@ -211,9 +211,8 @@ def _named_images(cells: list[str], columns: list[int | None]) -> list[str]:
 
 def _images(cells: list[str]) -> tuple[list[str], list[str]]:
     """The three image paths, and the cells after them. An index, or half of a folder's name, may come before each."""
-    if (
-        len(cells) > 3 and cells[0][-4:] == cells[1][-4:] == cells[2][-4:] == ".jpg"
-    ):  # the usual case, checked first for speed
+    # The usual case, checked first for speed.
+    if len(cells) > 3 and cells[0][-4:] == cells[1][-4:] == cells[2][-4:] == ".jpg":
         return [cells[0].lstrip(PADDING), cells[1].lstrip(PADDING), cells[2].lstrip(PADDING)], cells[3:]
     found = [index for index, cell in enumerate(cells) if is_picture(cell)]
     if not found:

@@ -7,6 +7,7 @@ import numpy as np
 
 from data.arrays import Floats
 from data.car import METRES_PER_SECOND_PER_MPH
+from data.log.find_logs import RUN_TABLE
 from data.log.motion_check import MotionCheck
 from data.log.read import notes
 from data.log.recording import Recording
@@ -15,8 +16,6 @@ LAKE_LAP_KM = 1.137
 ENOUGH_LAPS = 2
 KEY_RAMP = 0.04  # a held key changes the steering by more than this from row to row
 FEWEST_STEERED_ROWS = 10
-SHARP_STEERING = 0.25
-STANDING_MPH = 1.0
 SHORT_STRETCH_S = 2.0
 
 
@@ -33,8 +32,6 @@ class Summary:
     zero_share: float
     left_share: float
     right_share: float
-    sharp_share: float
-    standing_share: float
     side_share: float
     untimed_share: float
     short_share: float  # in stretches too short to show where the car went next
@@ -83,8 +80,6 @@ def summarise(recordings: Sequence[Recording]) -> Summary:
         zero_share=float(np.mean(steering == 0)),
         left_share=float(np.mean(steering < 0)),
         right_share=float(np.mean(steering > 0)),
-        sharp_share=float(np.mean(np.abs(steering) > SHARP_STEERING)),
-        standing_share=float(np.mean(speed_mph < STANDING_MPH)),
         side_share=float(np.mean([None not in images for recording in recordings for images in recording.images])),
         untimed_share=float(np.isnan(np.concatenate([recording.time_s for recording in recordings])).mean()),
         short_share=short / len(steering),
@@ -94,7 +89,7 @@ def summarise(recordings: Sequence[Recording]) -> Summary:
 
 def _device(recording: Recording) -> str:
     """Keyboard steering changes in large steps and returns to zero. Mouse steering changes in small steps."""
-    if recording.source.is_dir() or recording.source.match("run_????_??_??_*"):
+    if recording.source.is_dir() or recording.source.match(RUN_TABLE):
         return "unknown"  # a model drove
     steering = recording.steering
     partly = (steering != 0) & (np.abs(steering) < 1)  # full lock tells nothing

@@ -79,16 +79,17 @@ def dashboard(server: Server, view: LiveView, model_name: str, limits: SpeedLimi
 
         def stream() -> Iterator[bytes]:
             shown, offered_s = b"", time.monotonic()
+            view.viewers += 1
             try:
-                with view.watched():
-                    for poll in itertools.count():
-                        offered_s = time.monotonic()
-                        if poll % POLLS_PER_STATUS == 0:
-                            yield f"event: status\ndata: {_status(server, view, model_name, limits)}\n\n".encode()
-                        if view.picture_base64 is not shown and (shown := view.picture_base64):
-                            yield b"event: picture\ndata: " + shown + b"\n\n"
-                        transport.sleep(POLL_S)
+                for poll in itertools.count():
+                    offered_s = time.monotonic()
+                    if poll % POLLS_PER_STATUS == 0:
+                        yield f"event: status\ndata: {_status(server, view, model_name, limits)}\n\n".encode()
+                    if view.picture_base64 is not shown and (shown := view.picture_base64):
+                        yield b"event: picture\ndata: " + shown + b"\n\n"
+                    transport.sleep(POLL_S)
             finally:
+                view.viewers -= 1
                 if time.monotonic() - offered_s > STUCK_AFTER_S / 2:
                     server.report("A dashboard tab stopped reading, and was disconnected. The car drives on.")
 

@@ -13,7 +13,7 @@ from werkzeug.serving import make_server
 from data.images import Picture, encode_jpeg
 from drive.server.access import Access
 from lapwise.common.messages import say
-from sim.unity.protocol import DEFAULT_HOST
+from sim.settings import DEFAULT_HOST
 
 FRAME_S = 1 / 30
 PAGE = """<!doctype html><title>Lapwise</title><body style="margin: 0; background: #0c1117">

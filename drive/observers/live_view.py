@@ -2,8 +2,7 @@
 
 import base64
 import functools
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,14 +37,6 @@ class LiveView(CarObserver):
     def record(self, path: Path | None = None, overlaid: bool = True) -> None:
         """Start a video. Once drawing has failed, it gets raw frames."""
         self.recorder.start(path, overlaid and not self.failed)
-
-    @contextmanager
-    def watched(self) -> Iterator[None]:
-        self.viewers += 1
-        try:
-            yield
-        finally:
-            self.viewers -= 1
 
     def put(self, step: Step) -> None:
         if not self.is_followed(step):

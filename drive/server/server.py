@@ -21,7 +21,7 @@ from lapwise.common.errors import InputError, explain
 from lapwise.common.interrupts import before_console_closes, deferred_ctrl_c, stop_signals_as_ctrl_c
 from lapwise.common.messages import say
 from models.pilot.pilot import Pilot, always_straight, throttle_of
-from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
+from sim.settings import DEFAULT_HOST, DEFAULT_PORT
 
 MAX_NOTICES = 100
 STUCK_AFTER_S = 2.0  # well inside the five seconds that Windows allows after its console is closed

@@ -13,7 +13,7 @@ from drive.server.telemetry import RESEARCH_TELEMETRY, read_frame, read_jpeg, re
 from lapwise.common.errors import explain
 from models.pilot.pilot import Command, Pilot, throttle_of, with_clock, within_limits
 from models.pilot.speed_limiter import SpeedLimiter
-from sim.unity.protocol import CLOCK_FIELD
+from sim.settings import CLOCK_FIELD
 
 State = Literal["waiting", "connected", "driving", "manual", "stalled"]
 Send = Callable[[str, Mapping[str, str]], None]

@@ -16,7 +16,7 @@ CHECKSUM_BYTES = 32
 def folder() -> Path:
     if chosen := os.environ.get("LAPWISE_CACHE"):
         return Path(chosen)
-    import platformdirs
+    import platformdirs  # the bundled pilot starts without it
 
     return platformdirs.user_cache_path("lapwise", appauthor=False)
 

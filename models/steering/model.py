@@ -14,9 +14,9 @@ from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.settings import PathLike
 from models.files import cache
-from models.load import Compiled, Description, load_compiled, shape_text
+from models.load import Compiled, Description, load_compiled
 from models.pilot.pilot import steering_function
-from models.runtime import BUNDLED, Network
+from models.runtime import BUNDLED, Network, shape_text
 from models.settings import COLOURS, PREPROCESSING_STEPS, PreprocessingSettings
 from models.steering.preprocessing import Layout, Preprocessing
 

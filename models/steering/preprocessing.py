@@ -47,14 +47,11 @@ class Preprocessing:
 
     def __str__(self) -> str:
         """The options that give this preprocessing."""
-        changed = {name: value for name, value in vars(self).items() if value != getattr(Preprocessing, name)}
-        shown = {"rows": f"{self.rows[0]}:{self.rows[1]}", "colour": self.colour}
-        shown |= {
-            name: f"{value:g}" if isinstance(value, float) else value
-            for name, value in changed.items()
-            if name not in shown
-        }
-        return " ".join(f"--{name} {value}" for name, value in shown.items())
+        words = [f"--rows {self.rows[0]}:{self.rows[1]}", f"--colour {self.colour}"]
+        for name in ("blur", "resize", "scale", "shift"):
+            if (value := getattr(self, name)) != getattr(Preprocessing, name):
+                words.append(f"--{name} {value:g}" if isinstance(value, float) else f"--{name} {value}")
+        return " ".join(words)
 
     def prepare(self, frame: Picture, layout: Layout) -> NDArray[Any]:
         picture: NDArray[Any] = frame[self.rows[0] : self.rows[1]]

@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Self
 
 from models.pilot.pilot import Command
+from sim.settings import DEFAULT_HOST, DEFAULT_PORT
 from sim.unity import websocket
-from sim.unity.protocol import DEFAULT_HOST, DEFAULT_PORT
 
 FRAGMENT_BYTES = 1016
 PING_EVERY_S = 25.0

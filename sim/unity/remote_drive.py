@@ -8,10 +8,9 @@ from lapwise.common.messages import say
 from lapwise.common.progress import progress
 from sim.options import open_simulation
 from sim.score import Score
+from sim.settings import CLOCK_FIELD, RemoteSettings
 from sim.simulation import Advance, Simulation
 from sim.unity.client import UnityClient
-from sim.unity.protocol import CLOCK_FIELD
-from sim.unity.settings import RemoteSettings
 
 IN_FLIGHT = 2  # Unity sends this many frames unprompted, then one for each reply
 RETRY_S = 0.05

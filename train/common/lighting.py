@@ -30,9 +30,8 @@ def relight(picture: Picture, random: np.random.Generator, lighting: Lighting, s
         picture = np.asarray(cv2.LUT(picture, np.minimum(curve, 255).astype(np.uint8)), np.uint8)
     brightness = math.exp(strength * MEAN_LOG_EXPOSURE + exposure * lighting.exposure)
     colourfulness = math.exp(saturation * lighting.saturation)
-    matrix = np.full(
-        (3, 4), offset * lighting.offset
-    )  # a row for each channel: the weights of R, G and B, then the offset
+    # A row for each channel: the weights of R, G and B, then the offset.
+    matrix = np.full((3, 4), offset * lighting.offset)
     for channel in range(3):
         gain = brightness * (1 + tint[channel] * lighting.tint)
         matrix[channel, :3] = gain * (1 - colourfulness) / 3

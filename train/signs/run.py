@@ -28,10 +28,8 @@ SAVED_SETTINGS = ("arch", "classifier_epochs", "finder_epochs", "leave_out", "se
 @dataclass(frozen=True)
 class Result:
     classifier: Path  # compiled; its Keras file is beside it
-    finder: Path | None  # None if the bundled one was kept
     report: Path
     summary: list[str]  # the scores, as sentences
-    curves: dict[str, "Curves"]  # by model
 
 
 def train_signs(settings: SignSettings) -> Result:
@@ -94,7 +92,7 @@ def train_signs(settings: SignSettings) -> Result:
         summary += _scene_scores("Validation", find, held_scenes)
         summary += _scene_scores("Test", find, [] if settings.no_test else read_gtsdb(gtsdb, "test"))
     report = write_report(report, summary, sets, curves, Predictions.of(classify, known.validation))
-    return Result(classifier_path, finder_path, report, summary, curves)
+    return Result(classifier_path, report, summary)
 
 
 def _only(crops: Crops, settings: SignSettings, *, left_out: bool = False) -> Crops:

@@ -155,7 +155,8 @@ def test_a_fully_convolutional_model_takes_any_size_and_does_not_steer(tmp_path,
         file.attrs["lapwise"] = '{"epochs": 7}'
     path = (tmp_path / "lanes.h5").rename(tmp_path / "lanes.model")
     picture = FRAMES[:1, :20, :30].astype(np.float32)
-    np.testing.assert_allclose(load_network(path, (20, 30))(picture[0]), model(picture)[0], atol=1e-3)
+    network = Network(load_compiled(path).content, picture.shape[1:])
+    np.testing.assert_allclose(network(picture[0]), model(picture)[0], atol=1e-3)
     with pytest.raises(InputError, match="not a steering model"):
         load_steering(path)
     main([str(path)])
