@@ -16,10 +16,12 @@ from commands import measure
 
 from data.camera import PITCH_RAD
 from data.log.read import read_recording
-from models.pilot.pilot import always_straight
+from models.pilot.pilot import Pilot, always_straight
 from models.steering.model import load_steering
 from sim.replay.closed_loop import replay
-from sim.replay.dead_reckoning import find_legs
+from sim.replay.dead_reckoning import find_drives
+from sim.replay.road import SeenPoints, fit_road
+from sim.replay.survey import Leg
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("judge", type=Path, help="the recording to replay")
@@ -32,16 +34,20 @@ parser.add_argument("--keep", type=Path, help="a folder for the trained models")
 args = parser.parse_args()
 
 middle_m = np.loadtxt(args.middle)
-leg = find_legs(read_recording(args.judge))[0]
-leg = leg.part(slice(np.searchsorted(leg.rows, len(middle_m)))).with_middle(middle_m)
+drive = find_drives(read_recording(args.judge))[0]
+drive = drive.part(slice(np.searchsorted(drive.rows, len(middle_m))))
+points = drive.cameras() - 1j * middle_m[drive.rows] * np.exp(1j * drive.heading_rad)
+traced = SeenPoints(points, drive.distance_m, np.zeros(len(drive)), np.full(len(drive), 100.0))
+leg = Leg(drive, drive.cameras(), fit_road(drive, traced, (np.zeros(0), np.zeros(0))), None)
 
 
 def show(name, steer, cost=""):
-    score = replay(leg, steer).score
+    score = replay(leg, Pilot(steer), "middle").score
     line = f"{name}: {cost}{score}; mean {score.mean_offset_m:.3f} m, steering change {score.steering_change:.4f}"
     if args.harder:
         harder = [{"pitch_rad": PITCH_RAD + math.radians(degrees)} for degrees in (-2, 2)] + [{"delay_s": 0.1}]
-        line += f"; departures when harder: {[replay(leg, steer, **way).score.departures for way in harder]}"
+        departures = [replay(leg, Pilot(steer), "middle", **way).score.departures for way in harder]
+        line += f"; departures when harder: {departures}"
     print(line, flush=True)
 
 

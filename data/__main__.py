@@ -13,7 +13,7 @@ EXAMPLES = "driving_log.csv", "lake jungle --report data.html", "lake --export c
 def main(argv: Arguments) -> None:
     settings = parse(DataSettings, argv, "data", __doc__, *EXAMPLES)
     refuse_mixed_output(settings.json, settings.report, settings.export)
-    from data.describe import describe_logs
+    from train.describe import describe_logs
 
     description = describe_logs(settings)
     text = json.dumps(description.as_json()) if settings.json else description.as_text(settings.all_problems)

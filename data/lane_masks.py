@@ -18,6 +18,7 @@ from lapwise.common.messages import say
 from lapwise.common.progress import progress
 
 # (160, 320, 4): red, green, blue, then the mask as 0 or 255. One array, so that one warp moves both.
+# For `train.lanes --road`, two more channels mark the left and right halves of the whole road.
 Pair = NDArray[np.uint8]
 
 MAX_PAIRS = 30_000  # 6 GB in memory
@@ -35,9 +36,9 @@ class NotALane(Exception):
     """Why a mask cannot be taken to mark a lane, as words that follow "whose mask"."""
 
 
-def pair_of(picture: Picture, lane: NDArray[Any]) -> Pair:
-    """Join a picture of any size and a mask that is non-zero on the lane."""
-    mask = cv2.resize((lane > 0) * np.uint8(255), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+def pair_of(picture: Picture, masks: NDArray[Any]) -> Pair:
+    """Join a picture of any size and one or more masks, which are non-zero where they mark."""
+    mask = cv2.resize((masks > 0) * np.uint8(255), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
     return np.dstack([cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), (mask > 127) * np.uint8(255)])
 
 

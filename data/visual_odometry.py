@@ -10,6 +10,7 @@ import numpy as np
 
 from data.arrays import Floats
 from data.camera import Camera
+from data.car import CAMERA_AHEAD_OF_PIVOT_M
 from data.images import Picture
 
 # Scenery and the distant road. The near road changes too much between frames to be tracked.
@@ -17,7 +18,6 @@ GRID = np.stack(np.meshgrid(np.linspace(50, 270, 12), np.linspace(10, 82, 5)), -
 PATCH_PX = (16, 12)
 LEAST_TEXTURE = 2e-4  # OpenCV's minimum eigenvalue; clear sky has less
 FEWEST_POINTS = 8
-CAMERA_AHEAD_OF_PIVOT_M = 2.2
 OUTLIER_RAD = np.array([4, 2, 1, 0.5, 0.3, 0.3]) * 0.0072  # in each round of the fit; 0.0072 rad is a pixel
 DAMPING = 5e-4  # keeps a round solvable when few points are left
 
@@ -43,8 +43,7 @@ def track_grid(before: Picture, after: Picture) -> Floats:
 
 def _directions(pixels: Floats) -> Floats:
     """Unit vectors (right, ahead, up) through pixels of the centre camera."""
-    to_direction = np.linalg.inv(Camera().direction_to_image())
-    directions = pixels @ to_direction[:, :2].T + to_direction[:, 2]
+    directions = Camera().directions(pixels)
     return np.asarray(directions / np.linalg.norm(directions, axis=-1, keepdims=True))
 
 

@@ -18,10 +18,10 @@ from models.settings import PreprocessingSettings
 from train.steering.settings import TrainSettings
 
 if TYPE_CHECKING:  # each of these imports libraries that the other functions do not need
-    from data.describe import DescribedRecording
     from drive.score.result import Results
     from drive.serve import DriveResult
     from models.steering.model import SteeringModel
+    from train.describe import DescribedRecording
     from train.steering.report import TrainingResult
 
 __all__ = ["Pilot", "load_steering", "read_recording", "score", "serve", "train"]
@@ -81,7 +81,7 @@ class _LoadSettings(PreprocessingSettings, kw_only=False):
 def read_recording(log: PathLike) -> "DescribedRecording":
     """The good rows of a log, of the log in a folder, or of a folder recorded by `drive`."""
     with _as_a_library():
-        from data.describe import read_described
+        from train.describe import read_described
 
         return read_described(log)
 

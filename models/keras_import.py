@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 from contextlib import suppress
 
 from lapwise.common.errors import explaining_missing_dlls
@@ -11,6 +12,8 @@ __all__ = ["keras"]
 
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+if platform.machine() in ("x86_64", "AMD64"):
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # on processors where TensorFlow leaves it off, 1.5x quicker
 with explaining_missing_dlls(), silenced():  # TensorFlow announces oneDNN before it reads its log level
     import keras
 

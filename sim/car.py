@@ -8,11 +8,14 @@ from models.pilot.pilot import Command
 
 PHYSICS_STEP_S = 0.02
 GRAVITY_M_S2 = 9.81
-ENGINE_M_S2 = 5.4  # 500 Nm on each of four wheels of radius 0.37 m, and 1,000 kg
+# Measured on real recordings.
+ENGINE_M_S2 = 5.5
+HARDEST_BRAKING_M_S2 = 6.0  # however hard the pedal
+DRAG_PER_S = 0.11
+ROLLING_M_S2 = 0.12
+# From the torques in Unity's source.
 REVERSE_M_S2 = ENGINE_M_S2 * 150 / 500
 BRAKE_M_S2 = ENGINE_M_S2 * 40
-GRIP_M_S2 = 2 * GRAVITY_M_S2  # an estimate: the tyres slide long before the brake is fully on
-DRAG_PER_S = 0.1
 
 
 @dataclass
@@ -38,5 +41,6 @@ class Car:
             self.brake, push_m_s2 = 0.0, REVERSE_M_S2 * throttle
         speed_m_s = self.speed_mph * METRES_PER_SECOND_PER_MPH
         speed_m_s += (push_m_s2 - GRAVITY_M_S2 * math.sin(math.atan(grade)) - DRAG_PER_S * speed_m_s) * seconds
-        braked_m_s = max(abs(speed_m_s) - min(BRAKE_M_S2 * self.brake, GRIP_M_S2) * seconds, 0.0)
+        resistance_m_s2 = ROLLING_M_S2 + min(BRAKE_M_S2 * self.brake, HARDEST_BRAKING_M_S2)
+        braked_m_s = max(abs(speed_m_s) - resistance_m_s2 * seconds, 0.0)
         self.speed_mph = math.copysign(min(braked_m_s / METRES_PER_SECOND_PER_MPH, TOP_SPEED_MPH), speed_m_s)

@@ -6,24 +6,27 @@ from dataclasses import dataclass
 # Autonomy as Bojarski et al. 2016 define it: a person would take over for 6 s at each excursion past 1 m.
 EXCURSION_M = 1.0
 INTERVENTION_S = 6.0
+BACK_IN_LANE = 0.85  # of the room in the lane, so that running along a line is one departure and not many
+
+
+def times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
 
 
 @dataclass(frozen=True)
 class Score:
-    """Offsets are from the middle of the lane."""
+    """Offsets are from the line that the car keeps to. All but `km` cover only the judged part of the drive."""
 
     km: float = 0.0
+    judged_km: float = 0.0
     seconds: float = 0.0
     frames: int = 0
-    departures_at_km: tuple[float, ...] = ()
+    departures: int = 0  # a wheel crossed a line of its lane
+    off_road: int = 0  # a wheel left the road, and the car was put back
     excursions: int = 0
     mean_offset_m: float = 0.0
     max_offset_m: float = 0.0
     steering_change: float = 0.0  # the mean absolute change from one frame to the next: less is smoother
-
-    @property
-    def departures(self) -> int:
-        return len(self.departures_at_km)
 
     @property
     def autonomy_percent(self) -> float:
@@ -32,6 +35,8 @@ class Score:
     def as_json(self) -> dict[str, float]:
         return {
             "km": round(self.km, 3),
+            "judged_km": round(self.judged_km, 3),
+            "off_road": self.off_road,
             "departures": self.departures,
             "mean_offset_m": round(self.mean_offset_m, 3),
             "max_offset_m": round(self.max_offset_m, 3),
@@ -40,66 +45,76 @@ class Score:
         }
 
     def __str__(self) -> str:
+        judged = f" ({self.judged_km:.2f} km judged)" if self.km - self.judged_km >= 0.01 else ""
         return (
-            f"{self.km:.2f} km, {self.departures} departure{'' if self.departures == 1 else 's'}, "
-            f"offset {self.mean_offset_m:.2f} m on average and {self.max_offset_m:.2f} m at worst, "
-            f"autonomy {self.autonomy_percent:.0f}%"
+            f"{self.km:.2f} km{judged}, {self.departures} departure{'' if self.departures == 1 else 's'}, "
+            f"{self.off_road} off the road, offset {self.mean_offset_m:.2f} m on average and "
+            f"{self.max_offset_m:.2f} m at worst, autonomy {self.autonomy_percent:.0f}%"
         )
 
 
 def total(scores: Iterable[Score]) -> Score:
     """Several drives as if they were one after another."""
-    whole = Score()
-    for part in scores:
-        share = part.frames / max(whole.frames + part.frames, 1)
-        whole = Score(
-            km=whole.km + part.km,
-            seconds=whole.seconds + part.seconds,
-            frames=whole.frames + part.frames,
-            departures_at_km=whole.departures_at_km + tuple(whole.km + km for km in part.departures_at_km),
-            excursions=whole.excursions + part.excursions,
-            mean_offset_m=whole.mean_offset_m + share * (part.mean_offset_m - whole.mean_offset_m),
-            max_offset_m=max(whole.max_offset_m, part.max_offset_m),
-            steering_change=whole.steering_change + share * (part.steering_change - whole.steering_change),
-        )
-    return whole
+    parts = list(scores)
+    frames = sum(part.frames for part in parts)
+    return Score(
+        km=sum(part.km for part in parts),
+        judged_km=sum(part.judged_km for part in parts),
+        seconds=sum(part.seconds for part in parts),
+        frames=frames,
+        departures=sum(part.departures for part in parts),
+        off_road=sum(part.off_road for part in parts),
+        excursions=sum(part.excursions for part in parts),
+        mean_offset_m=sum(part.mean_offset_m * part.frames for part in parts) / max(frames, 1),
+        max_offset_m=max((part.max_offset_m for part in parts), default=0.0),
+        steering_change=sum(part.steering_change * part.frames for part in parts) / max(frames, 1),
+    )
 
 
 class Tally:
-    """Call `add` for each frame, and `depart` whenever the car has to be put back."""
+    """Call `add` for each frame that is judged, `skip` for any other, and `leave_road` when the car is put back."""
 
     def __init__(self) -> None:
-        self._frames = self._excursions = 0
-        self._distance_m = self._seconds = self._offsets_m = self._max_offset_m = self._changes = 0.0
-        self._departures_at_km: list[float] = []
+        self.departed = False  # on the latest frame
+        self._frames = self._excursions = self._departures = self._off_road = 0
+        self._judged_m = self._skipped_m = self._seconds = self._offsets_m = self._max_offset_m = self._changes = 0.0
         self._steering: float | None = None
-        self._outside = False
+        self._on_excursion = self._in_lane = False
 
-    def add(self, offset_m: float, distance_m: float, seconds: float, steering: float) -> None:
+    def add(self, offset_m: float, lane_room_m: float, distance_m: float, seconds: float, steering: float) -> None:
         """`distance_m` and `seconds` are those since the frame before."""
-        offset_m = abs(float(offset_m))
+        offset_m = abs(offset_m)
         self._frames += 1
-        self._distance_m += float(distance_m)
-        self._seconds += float(seconds)
+        self._judged_m += distance_m
+        self._seconds += seconds
         self._offsets_m += offset_m
         self._max_offset_m = max(self._max_offset_m, offset_m)
-        self._excursions += offset_m > EXCURSION_M and not self._outside
-        self._outside = offset_m > EXCURSION_M
+        self.departed = self._in_lane and offset_m >= lane_room_m
+        self._departures += self.departed
+        self._in_lane = offset_m < lane_room_m * (1 if self._in_lane else BACK_IN_LANE)
+        straying = offset_m > EXCURSION_M or self.departed or (self._on_excursion and not self._in_lane)
+        self._excursions += straying and not self._on_excursion
+        self._on_excursion = straying
         if self._steering is not None:
-            self._changes += abs(float(steering) - self._steering)
-        self._steering = float(steering)
+            self._changes += abs(steering - self._steering)
+        self._steering = steering
 
-    def depart(self) -> None:
-        self._departures_at_km.append(self._distance_m / 1000)
-        self._excursions += not self._outside  # in a narrow lane a wheel reaches the edge first
-        self._outside = False
+    def skip(self, distance_m: float) -> None:
+        self._skipped_m += distance_m
+        self.departed, self._steering = False, None
+
+    def leave_road(self) -> None:
+        self._off_road += 1
+        self._on_excursion = False
 
     def score(self) -> Score:
         return Score(
-            km=self._distance_m / 1000,
+            km=(self._judged_m + self._skipped_m) / 1000,
+            judged_km=self._judged_m / 1000,
             seconds=self._seconds,
             frames=self._frames,
-            departures_at_km=tuple(self._departures_at_km),
+            departures=self._departures,
+            off_road=self._off_road,
             excursions=self._excursions,
             mean_offset_m=self._offsets_m / max(self._frames, 1),
             max_offset_m=self._max_offset_m,

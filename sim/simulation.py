@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from data.camera import AUTONOMOUS_PITCH_RAD, Camera
-from data.car import HALF_TRACK_M, LOCK_DEG
+from data.car import CAMERA_AHEAD_OF_BODY_M, LOCK_DEG
 from data.images import decode_jpeg, encode_jpeg
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.car import Car
+from sim.lane_position import lane_room_m, road_room_m
 from sim.render.renderer import Renderer
 from sim.score import Score, Tally
 
@@ -33,12 +34,13 @@ class Simulation:
     def __init__(self, world: Renderer, laps: float = 1.0, delay_s: float = 0.0) -> None:
         self.world, self.delay_s = world, delay_s
         self.goal_m = laps * world.track.length_m
-        self.car = Car(world.track.pose_at(0.0))
-        self.place = world.track.locate(self.car.pose)
+        self.car = Car(world.track.pose_at(0.0).moved(0.0, CAMERA_AHEAD_OF_BODY_M))
+        self.place = world.track.locate(self.car.pose.body)
         self.command = Command()
         self.time_s = 0.0
         self.progress_m = 0.0
-        self.room_m = world.look.lane_width_m / 2 - HALF_TRACK_M  # the offset that puts a wheel on the lane's edge
+        self.room_m = float(lane_room_m(*world.look.road_width))
+        self._road_room_m = float(road_room_m(*world.look.road_width))
         self._tally = Tally()
         self._waiting: deque[tuple[float, Command]] = deque()
         self._milestone_m = self._milestone_s = 0.0
@@ -75,20 +77,20 @@ class Simulation:
             self.command = due
         self._run_until(end_s)
         track = self.world.track
-        before, self.place = self.place, track.locate(self.car.pose)
+        before, self.place = self.place, track.locate(self.car.pose.body)
         gained_m = track.gap_m(before.along_m, self.place.along_m)
         self.progress_m += gained_m
         if self.progress_m > self._milestone_m + STALL_M:
             self._milestone_m, self._milestone_s = self.progress_m, self.time_s
-        self._tally.add(self.place.right_m, abs(gained_m), FRAME_S, self.command.steering)
-        if abs(self.place.right_m) >= self.room_m:
-            self._tally.depart()
+        self._tally.add(self.place.right_m, self.room_m, abs(gained_m), FRAME_S, self.command.steering)
+        if abs(self.place.right_m - self.world.look.road_middle_m) >= self._road_room_m:
+            self._tally.leave_road()
             self.put_back()
         return gained_m
 
     def put_back(self, right_m: float = 0.0) -> None:
         """Place the car `right_m` from the lane's middle, pointing along the lane, at the speed that it had."""
-        self.car.pose = self.world.track.pose_at(self.place.along_m, right_m)
+        self.car.pose = self.world.track.pose_at(self.place.along_m, right_m).moved(0.0, CAMERA_AHEAD_OF_BODY_M)
         self.place = self.place._replace(right_m=right_m)
 
     def _run_until(self, time_s: float) -> None:

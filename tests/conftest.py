@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
 
 # With the tests marked `windows`, these make up the short set that CI also runs on a Windows Python, under Wine.
@@ -155,3 +156,33 @@ def free_port():
             return probe.getsockname()[1]
 
     return find
+
+
+@pytest.fixture(scope="session")
+def record_moved():
+    """Records a car that is moved along a built-in track, 0.8 m a row, wherever two functions of the distance say."""
+    from data.camera import CAMERA_RIGHT_M, PITCH_RAD, Camera
+    from data.car import CAMERA_AHEAD_OF_PIVOT_M, LOCK_DEG, WHEELBASE_M, Pose
+    from data.images import encode_jpeg
+    from data.unity_text import time_stamp
+
+    def record(folder, world, metres, right_m=lambda along_m: 0.0, nod_rad=lambda along_m: 0.0):
+        folder.mkdir(exist_ok=True)
+        along_m = np.arange(0, metres, 0.8)
+        cameras = np.array([complex(*world.track.pose_at(place, right_m(place))[:2]) for place in along_m])
+        pivots = [cameras[0] - CAMERA_AHEAD_OF_PIVOT_M * np.exp(1j * np.angle(cameras[1] - cameras[0]))]
+        for camera in cameras[1:]:  # the pivot trails the camera
+            pivots.append(camera - CAMERA_AHEAD_OF_PIVOT_M * np.exp(1j * np.angle(camera - pivots[-1])))
+        heading_rad, step_m = np.unwrap(np.angle(cameras - pivots)), np.abs(np.gradient(pivots))
+        steering = np.degrees(np.arctan(-WHEELBASE_M * np.gradient(heading_rad) / step_m)) / LOCK_DEG
+        with (folder / "driving_log.csv").open("w", encoding="utf-8") as log:
+            for row, camera in enumerate(cameras):
+                names = [f"{side}_{time_stamp(10**12 + 100 * row)}.jpg" for side in ("center", "left", "right")]
+                for name, camera_m in zip(names, CAMERA_RIGHT_M, strict=True):
+                    mounted = Camera(camera_m, pitch_rad=PITCH_RAD + nod_rad(along_m[row]))
+                    picture = world.render(Pose(camera.real, camera.imag, heading_rad[row]), mounted)
+                    (folder / name).write_bytes(encode_jpeg(picture))
+                print(*names, steering[row], 0.3, 0, step_m[row] / 0.044704, sep=",", file=log)
+        return folder / "driving_log.csv"
+
+    return record

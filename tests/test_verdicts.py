@@ -61,6 +61,12 @@ def bumpy(laps, tmp_path_factory):
     return filmed_again(tmp_path_factory.mktemp("bumpy") / "log", laps, 150, camera_at)
 
 
+@pytest.fixture(scope="module")
+def bumpy_with_one_camera(bumpy):
+    recording = read_recording(bumpy)
+    return write_log(bumpy.with_name("centre.csv"), recording, images=[(row[0], "", "") for row in recording.images])
+
+
 @pytest.fixture
 def answer(capsys):
     def run(command, *arguments):
@@ -80,7 +86,7 @@ def verdict(answer, tmp_path):
 
 def test_two_good_laps_earn_a_pass(laps, verdict, tmp_path):
     told = verdict(laps.source)
-    assert set(told) == {"model", "verdict", "reasons", "seconds"}
+    assert set(told) == {"model", "verdict", "reasons", "keep", "seconds"}
     assert (told["verdict"], told["model"]) == ("gets round", str(tmp_path / "model.h5"))
 
 
@@ -96,7 +102,8 @@ def test_straights_are_no_evidence(laps, verdict, tmp_path):
     assert "Too few sharp bends" in str(told["reasons"])
 
 
-def test_each_log_is_judged_by_itself(laps, bumpy, verdict, answer):
+def test_each_log_is_judged_by_itself(laps, bumpy_with_one_camera, verdict, answer):
+    bumpy = bumpy_with_one_camera
     told = verdict(laps.source, bumpy)
     assert told["verdict"] == "unknown"
     assert told["reasons"][0].startswith(f"{bumpy} (unknown): This road has hills")
@@ -107,13 +114,19 @@ def test_each_log_is_judged_by_itself(laps, bumpy, verdict, answer):
     assert "hills" in str(pilot["caveats"])
 
 
-def test_hills_give_no_figure_even_with_one_camera(bumpy, answer, tmp_path):
-    recording = read_recording(bumpy)
-    log = write_log(tmp_path / "centre.csv", recording, images=[(row[0], "", "") for row in recording.images])
+def test_hills_give_figures_with_three_cameras(bumpy, answer):
+    pilot, straight = answer(score, "--log", bumpy)
+    assert (pilot["off_road"], pilot["judged_km"]) == (0, pytest.approx(pilot["km"], rel=0.1))
+    assert (straight["verdict"], straight["off_road"] > 0) == ("leaves the road", True)
+
+
+def test_hills_give_no_figure_with_one_camera(bumpy_with_one_camera, answer):
+    log = bumpy_with_one_camera
     for entry in answer(score, "--log", log):
         assert (entry["verdict"], entry["departures"], entry["mean_offset_m"]) == ("unknown", None, None)
-    with pytest.raises(SystemExit):
-        score(["--log", str(log), "--fail-on-departure"])
+    for option in ("--fail-on-departure", "--fail-off-road"):
+        with pytest.raises(SystemExit):
+            score(["--log", str(log), option])
 
 
 MISLABELLED = {
@@ -188,7 +201,7 @@ def test_matching_a_constant_model_says_what_is_wrong(laps, tmp_path, capsys):
 )
 def test_what_steered(laps, answer, tmp_path, steering, device):
     described = answer(describe, write_log(tmp_path / "log.csv", laps, range(200), np.resize(steering, 200)))
-    assert set(described) == {"rows", "km", "steered_by", "problems", "advice"}
+    assert set(described) == {"rows", "km", "steered_by", "keep", "problems", "advice"}
     assert (described["rows"], described["steered_by"]) == (200, device)
     assert "mouse" not in str(described["advice"])
 

@@ -11,13 +11,14 @@ EXAMPLES = (
     "model.h5 --track lake",
     "model.h5 other.h5 --log driving_log.csv --report replay.html",
     "submissions --json",
-    "model.h5 --speed 30 --delay 100 --fail-on-departure",
+    "model.h5 --speed 30 --delay 100 --fail-off-road",
 )
 
 
 class ScoreCommand(ScoreSettings):
     json: Flag = Flag("print a JSON list, with the baseline last")
-    fail_on_departure: Flag = Flag("exit with status 1 if any model departs")
+    fail_on_departure: Flag = Flag("exit with status 1 if any model crosses a line of its lane")
+    fail_off_road: Flag = Flag("exit with status 1 unless every model stays on the road")
 
 
 @command
@@ -30,7 +31,11 @@ def main(argv: Arguments) -> int:
     text = json.dumps([result.as_json() for result in results], indent=2) if settings.json else results
     print(text, file=summary_stream(settings.report, settings.record))
     failed = [
-        model for model in results[:-1] if model.error or (settings.fail_on_departure and not model.kept_its_lane)
+        model
+        for model in results[:-1]
+        if model.error
+        or (settings.fail_on_departure and not model.kept_its_lane)
+        or (settings.fail_off_road and not model.stayed_on_the_road)
     ]
     return 1 if failed else 0
 

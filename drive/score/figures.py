@@ -12,6 +12,8 @@ class Figures:
     """`Score.as_json`, as attributes. They are None where no figure can be trusted."""
 
     km: float | None = None
+    judged_km: float | None = None
+    off_road: int | None = None
     departures: int | None = None
     mean_offset_m: float | None = None
     max_offset_m: float | None = None

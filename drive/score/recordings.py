@@ -1,12 +1,12 @@
 """Scoring a driver on replays of real recordings, and the video of those replays."""
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from data.camera import PITCH_RAD
+from data.car import DEFAULT_SPEED_MPH
 from data.images import Picture
 from data.log.recording import Recording
 from drive.score.figures import figures_of
@@ -18,11 +18,20 @@ from lapwise.common.progress import progress
 from lapwise.common.safe_write import atomic
 from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
 from models.steering.model import network_of
-from sim.replay.closed_loop import Trace, Watch, replay
-from sim.replay.dead_reckoning import Leg
-from sim.replay.lane_centre import survey
-from sim.replay.reliability import WatchedSteering, check_log, judge, notes, output_fault, overall, unknown_share
+from sim.lane_position import Keep
+from sim.replay.closed_loop import Trace, Watch, from_their_own_line, replay
+from sim.replay.reliability import (
+    CheckedLog,
+    check_log,
+    judge,
+    notes,
+    output_fault,
+    overall,
+    unknown_share,
+    watched,
+)
 from sim.replay.report import Driver
+from sim.replay.survey import drivers_line
 
 
 class ReplayVideo:
@@ -59,28 +68,38 @@ class ReplayScorer:
 
     def __init__(self, settings: ScoreSettings, recordings: Sequence[Recording], video: ReplayVideo | None) -> None:
         self._settings, self._video = settings, video
-        self._logs = {str(recording.source): check_log(recording, survey([recording])) for recording in recordings}
+        self._logs = {str(recording.source): check_log(recording) for recording in recordings}
+        self._starts = {source: drivers_line([log.recording]) or "middle" for source, log in self._logs.items()}
         self._all_legs = [leg for log in self._logs.values() for leg in log.legs]
         if not self._all_legs:
             raise InputError(next(iter(self._logs.values())).faults[0])
 
     def __call__(self, name: str, driver: Callable[..., Any]) -> Result:
-        legs = [leg for log in self._logs.values() if not log.faults for leg in log.legs]
-        replays = self._replay(name, driver, legs)
-        steer = _steering_along(self._all_legs[0], driver)  # for the side cameras' frames, which are on no path
-        tracks, judgements = {}, {}
-        for source, log in self._logs.items():
-            own = [(trace, outputs) for trace, outputs in replays if trace.leg.recording is log.recording]
-            traces = [trace for trace, _ in own]
-            judgements[source] = judge(log, steer, traces, [output for _, outputs in own for output in outputs])
-            tracks[source] = TrackResult(
-                verdict=judgements[source].verdict,
-                caveats=[*log.faults, *log.doubts, *notes(log)],
-                **figures_of([trace.score for trace in traces]),
-            )
+        add_frame = self._video.watcher(name, driver) if self._video and driver is not always_straight else None
+        steer, outputs = _steering_of(driver), list[float]()
+        tracks, judgements, traces = {}, {}, []
+        rows = sum(len(leg) for log in self._logs.values() if not log.faults for leg in log.legs)
+        with progress(name, rows) as advance:
 
-        traces, judgement = [trace for trace, _ in replays], overall(judgements)
-        fault = output_fault([output for _, outputs in replays for output in outputs])
+            def watch(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
+                advance(1)
+                if add_frame:
+                    add_frame(frame, time_s, speed_mph, steering)
+
+            for source, log in self._logs.items():
+                own, own_outputs = self._replay(driver, log, self._starts[source], watch)
+                judgements[source] = judge(log, steer, own, own_outputs)
+                tracks[source] = TrackResult(
+                    verdict=judgements[source].verdict,
+                    keep=own[0].keep if own else None,
+                    caveats=[*log.faults, *log.doubts, *notes(log)],
+                    **figures_of([trace.score for trace in own]),
+                )
+                traces += own
+                outputs += own_outputs
+            advance(rows - len(outputs))  # the baseline looks at no frames
+
+        judgement, fault = overall(judgements), output_fault(outputs)
         faults = [fault] if fault else []
         return Result(
             model=name,
@@ -94,31 +113,20 @@ class ReplayScorer:
             **figures_of([trace.score for trace in traces]),
         )
 
-    def _replay(self, name: str, driver: Callable[..., Any], legs: Sequence[Leg]) -> list[tuple[Trace, list[float]]]:
-        """Each leg's trace, and the driver's outputs along it."""
+    def _replay(
+        self, driver: Callable[..., Any], log: CheckedLog, start: Keep, watch: Watch
+    ) -> tuple[list[Trace], list[float]]:
+        """Each leg's trace, and the driver's outputs along them. It starts on the recorded driver's line."""
         delay_s, pitch_rad = self._settings.delay / 1000, PITCH_RAD + math.radians(self._settings.pitch)
-        if driver is always_straight:  # it needs no pictures, so it is quick, and it is left out of the video
-            return [(replay(leg, always_straight, delay_s, pitch_rad), []) for leg in legs]
-        add_frame = self._video.watcher(name, driver) if self._video else None
-        with progress(name, sum(map(len, legs))) as advance:
-
-            def watch(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
-                advance(1)
-                if add_frame:
-                    add_frame(frame, time_s, speed_mph, steering)
-
-            watched = [WatchedSteering(_steering_along(leg, driver)) for leg in legs]
-            return [
-                (replay(leg, steer, delay_s, pitch_rad, watch), steer.outputs)
-                for leg, steer in zip(legs, watched, strict=True)
-            ]
+        outputs: list[float] = []
+        traces = [
+            replay(leg, watched(as_pilot(driver, DEFAULT_SPEED_MPH), outputs), start, delay_s, pitch_rad, watch)
+            for leg in ([] if log.faults else log.legs)
+        ]
+        return from_their_own_line(traces), outputs
 
 
-def _steering_along(leg: Leg, driver: Callable[..., Any]) -> Steer:
-    """A replay passes only frames, a row at a time. A `Pilot` subclass is also told each row's speed and time."""
-    if steer := steering_function(driver):
-        return steer
-    ask = with_clock(as_pilot(driver, 0.0))
-    speeds_mph, times_s = leg.recording.speed_mph[leg.rows].tolist(), leg.recording.time_s[leg.rows].tolist()
-    rows = itertools.cycle(zip(speeds_mph, times_s, strict=True))
-    return lambda frame: ask(frame, *next(rows))[0]
+def _steering_of(driver: Callable[..., Any]) -> Steer:
+    """For single frames, which are on no path."""
+    ask = with_clock(as_pilot(driver, DEFAULT_SPEED_MPH))
+    return steering_function(driver) or (lambda frame: ask(frame, DEFAULT_SPEED_MPH, 0.0)[0])

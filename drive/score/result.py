@@ -6,20 +6,33 @@ from typing import TYPE_CHECKING
 
 from drive.score.figures import Figures
 from lapwise.common.tables import text_table
+from sim.lane_position import Keep
 from sim.replay.reliability import Verdict
 from sim.replay.report import Driver, add_replays
 
 if TYPE_CHECKING:
     from lapwise.common.html_report import Report
 
-HEADINGS = ("model", "km", "departures", "mean offset", "max offset", "steering change", "autonomy", "departed on")
+HEADINGS = (
+    "model",
+    "km",
+    "judged",
+    "off road",
+    "departures",
+    "mean offset",
+    "max offset",
+    "steering change",
+    "autonomy",
+    "off the road on",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrackResult(Figures):
-    """One model on one built-in track or log. Only a log has a verdict and caveats."""
+    """One model on one built-in track or log. Only a log has the fields added here."""
 
     verdict: Verdict | None = None
+    keep: Keep | None = None  # the line that the model kept, from which its offsets are measured
     caveats: list[str] = field(default_factory=list)
 
     def as_json(self) -> dict[str, object]:
@@ -45,6 +58,12 @@ class Result(Figures):
     def kept_its_lane(self) -> bool:
         return not (self.error or self.faults) and all(track.departures == 0 for track in self.tracks.values())
 
+    @property
+    def stayed_on_the_road(self) -> bool:
+        """False too where the replay could not tell."""
+        stayed = (track.off_road == 0 and track.verdict in (None, "gets round") for track in self.tracks.values())
+        return not (self.error or self.faults) and all(stayed)
+
     def as_json(self) -> dict[str, object]:
         if self.error:
             return {"model": self.model, "error": self.error, "caveats": []}
@@ -59,12 +78,14 @@ class Result(Figures):
         return (
             self.model,
             f"{self.km:.2f}",
+            f"{self.judged_km:.2f}",
+            str(self.off_road),
             str(self.departures),
             f"{self.mean_offset_m:.2f} m",
             f"{self.max_offset_m:.2f} m",
             f"{self.steering_change:.4f}",
             f"{self.autonomy_percent:.0f}%",
-            ", ".join(f"{name} ({track.departures})" for name, track in self.tracks.items() if track.departures),
+            ", ".join(f"{name} ({track.off_road})" for name, track in self.tracks.items() if track.off_road),
         )
 
     def conclusion(self) -> list[str]:

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from data.images import Picture
 from drive.score.figures import figures_of
 from drive.score.result import Result, TrackResult
 from drive.score.settings import ScoreSettings
 from lapwise.common.progress import progress
-from models.pilot.pilot import Command, Pilot, always_straight, as_pilot, steering_function, with_clock
+from models.pilot.pilot import as_pilot
 from sim.options import open_world
-from sim.replay.reliability import WatchedSteering, output_fault
+from sim.replay.reliability import output_fault, watched
 from sim.simulation import Simulation, drive_offline
 from sim.world.catalogue import TRACKS
 
@@ -31,7 +30,7 @@ class TrackScorer:
         with progress(name, sum(drive.goal_m for drive in drives.values())) as advance:
             for drive in drives.values():
                 pilot = as_pilot(driver, settings.speed, insist=bool(settings.given("speed")))
-                drive_offline(drive, pilot if driver is always_straight else _watched(pilot, outputs), advance)
+                drive_offline(drive, watched(pilot, outputs), advance)
         faults = [
             f"The car stopped gaining ground on {track}, after {drive.progress_m:.0f} m. Check its throttle."
             for track, drive in drives.items()
@@ -41,19 +40,3 @@ class TrackScorer:
         tracks = {track: TrackResult(**figures_of([drive.score()])) for track, drive in drives.items()}
         whole = figures_of([drive.score() for drive in drives.values()])
         return Result(model=name, tracks=tracks, faults=faults, caveats=faults, **whole)
-
-
-def _watched(pilot: Pilot, outputs: list[float]) -> Callable[..., Command]:
-    """The same pilot, adding each steering to `outputs` as it was before being limited to the lock."""
-    if steer := steering_function(pilot):
-        pilot.steer = watched = WatchedSteering(steer)
-        watched.outputs = outputs
-        return pilot
-    ask = with_clock(pilot)
-
-    def watched_pilot(frame: Picture, speed_mph: float, time_s: float) -> Command:
-        command = Command(*ask(frame, speed_mph, time_s))
-        outputs.append(float(command.steering))
-        return command
-
-    return watched_pilot

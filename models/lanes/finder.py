@@ -72,15 +72,18 @@ class LaneFinder:
         self.network = load_network(path or BUNDLED / "lanes.tflite")
         shape = self.network.input_shape
         output = self.network(np.zeros(shape)).shape
-        if len(shape) != 3 or shape[2] != 3 or output[2:] != (1,):
+        if len(shape) != 3 or shape[2] != 3 or output[2:] not in ((1,), (3,)):
             raise InputError(f"{path} is not a lane model: it turns {shape} into {output}. `train.lanes` makes one.")
+
+    def probabilities(self, picture: Picture) -> Probabilities:
+        """The network's output for an RGB picture of any size: (rows, columns, channels), with the lane first."""
+        rows, columns, _ = self.network.input_shape
+        small = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
+        return self.network(small if self._scale == 1 else small * self._scale)
 
     def __call__(self, picture: Picture) -> Lane:
         """The lane in an RGB picture of any size."""
-        rows, columns, _ = self.network.input_shape
-        small = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
-        output = self.network(small if self._scale == 1 else small * self._scale)
-        return measure(output[..., 0], aspect=picture.shape[1] / picture.shape[0])
+        return measure(np.ascontiguousarray(self.probabilities(picture)[..., 0]), picture.shape[1] / picture.shape[0])
 
 
 class LaneSmoother:

@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.arrays import Floats
-from data.camera import CENTRE_ROW, FOCAL_PX, HEIGHT, HEIGHT_M, HORIZON_ROW, WIDTH
+from data.camera import (
+    CENTRE_COLUMN,
+    CENTRE_ROW,
+    FOCAL_PX,
+    FRAME_TO_LEVEL,
+    HEIGHT,
+    HEIGHT_M,
+    HORIZON_ROW,
+    WIDTH,
+    transform,
+)
 
 Probabilities = NDArray[np.float32]
 
@@ -77,9 +87,13 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
     across, row, side, sharpness = edge_points(probabilities, aspect)
     if len(row) < MIN_POINTS:
         return None
+    is_simulator = math.isclose(aspect, WIDTH / HEIGHT, rel_tol=0.03)
     horizon = first_horizon(across, row, side)
+    if is_simulator:  # its camera is mounted slightly askew
+        level = transform(FRAME_TO_LEVEL, np.column_stack([across + CENTRE_COLUMN, row]))
+        across, row = level[:, 0] - CENTRE_COLUMN, level[:, 1]
     expected = np.array([0, USUAL_WIDTH_M, 0, 0, 0.0])
-    usual_horizon = HORIZON_ROW if math.isclose(aspect, WIDTH / HEIGHT, rel_tol=0.03) else horizon
+    usual_horizon = HORIZON_ROW if is_simulator else horizon
     surprise = np.array([0, 2.0, 0, 0, horizon - usual_horizon])
     terms = np.ones((5, len(row)))
     terms[1] = side / 2

@@ -19,7 +19,7 @@ def _refine(features: Any, size: int | tuple[int, int] = 3) -> Any:
     return layers.ReLU()(layers.Add()([features, change]))
 
 
-def unet() -> Any:
+def unet(masks: int = 1) -> Any:
     """Strided convolutions down to 5x10, where each cell sees the whole road, and skip connections back up."""
     picture = keras.Input((ROWS, COLUMNS, 3))
     half = _convolve(layers.Rescaling(1 / 64, -1.75)(picture), 16, 3, 2)
@@ -32,12 +32,12 @@ def unet() -> Any:
         narrowed = layers.Conv2D(skip.shape[-1], 1)(features)
         features = _convolve(layers.Add()([layers.UpSampling2D()(narrowed), skip]), skip.shape[-1])
     # Logits are enlarged rather than probabilities: their zero crossing places an edge to a fraction of a pixel.
-    logits = layers.Conv2DTranspose(1, 4, 2, "same")(_refine(features))
+    logits = layers.Conv2DTranspose(masks, 4, 2, "same")(_refine(features))
     logits = layers.UpSampling2D(interpolation="bilinear")(logits)
     return keras.Model(picture, layers.Activation("sigmoid")(logits), name="unet")
 
 
-def segnet() -> Any:
+def segnet(masks: int = 1) -> Any:
     """The baseline: the design of the public lane networks (181,693 parameters), ending in a sigmoid."""
     picture = keras.Input((ROWS, COLUMNS, 3))
     features = layers.BatchNormalization(momentum=0.9)(layers.Rescaling(1 / 255)(picture))
@@ -49,7 +49,7 @@ def segnet() -> Any:
         features = layers.UpSampling2D()(features)
         for filters in stage:
             features = layers.Conv2DTranspose(filters, 3, activation="relu")(features)
-    lane = layers.Conv2DTranspose(1, 3, activation="sigmoid")(features)
+    lane = layers.Conv2DTranspose(masks, 3, activation="sigmoid")(features)
     return keras.Model(picture, lane, name="segnet")
 
 

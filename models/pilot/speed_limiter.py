@@ -3,12 +3,13 @@
 import math
 
 from data.car import BRAKE_ABOVE_MPH
-from models.pilot.throttle import GAIN_PER_MPH, PULSE_S, RELEASE_PULSE, STANDSTILL_MPH, Throttle
+from models.pilot.throttle import PULSE_S, RELEASE_PULSE, STANDSTILL_MPH, Throttle
 
 FORWARDS, UNKNOWN, BACKWARDS = 1, 0, -1
 EVIDENCE_S = 0.5  # longer than a command takes to show in the telemetry
 FIRM_DRIVE, FIRM_REVERSE, FIRM_BRAKE = 0.25, -0.8, -0.019  # throttles that outweigh a slope of 13% or more
 REVERSE_MPH_PER_S = 4.0  # the most that reverse changes the speed by, on the flat
+AGAINST_REVERSING_PER_MPH = 0.2
 MOST_AGAINST_REVERSING = 0.5  # the throttle that slows a car which is going backwards
 
 
@@ -59,7 +60,7 @@ class SpeedLimiter:
         holding = self._throttle.update(speed_mph, time_s)
         backwards = self._direction.sign == BACKWARDS
         if backwards:
-            holding = min(GAIN_PER_MPH * (speed_mph - limit_mph), MOST_AGAINST_REVERSING)
+            holding = min(AGAINST_REVERSING_PER_MPH * (speed_mph - limit_mph), MOST_AGAINST_REVERSING)
 
         if limit_mph == 0:
             throttle = holding

@@ -2,18 +2,21 @@
 
 from data.car import BRAKE_ABOVE_MPH, DEFAULT_SPEED_MPH
 
-# Full throttle gains about 12 mph a second, so the loop crosses over near 2.4 rad/s: calm at 10 frames a second.
-GAIN_PER_MPH = 0.2
-INTEGRAL_TIME_S = 2.0
+# Full throttle gains about 12 mph a second, so the loop crosses over near 5.5 rad/s, which the jungle's slopes need.
+GAIN_PER_MPH = 0.45
+FULL_GAIN_STEP_S = 0.07  # with frames further apart than this the gain falls, or the loop would oscillate
+INTEGRAL_TIME_S = 0.9
+INTEGRATED_ERROR_MPH = 2.0
 LONGEST_STEP_S = 0.25  # a pause in the frames is not time spent under control
 
 # Effort is measured in the engine's full torque.
 BRAKE_EFFORT = 40.0
 REVERSE_EFFORT = 0.3
-HARDEST_BRAKING = 0.8  # about 4 m/s2
+REVERSE_PER_MPH = 0.2  # it eases off near a standstill, so that a late command does not send the car backwards
+HARDEST_BRAKING = 1.1  # 6 m/s², which is as hard as the real car brakes
 
 COAST_MPH = 2.0  # an excess up to this is left to drag...
-COAST_S = 1.0  # ...unless it has not shrunk for this long, as on a hill
+COAST_S = 0.1  # ...unless it has not shrunk for this long, as on a hill
 STANDSTILL_MPH = 0.3
 STUCK_AFTER_S = 1.0
 RELEASE_PULSE = -0.01
@@ -70,13 +73,15 @@ class Throttle:
         error_mph = self.set_speed_mph - speed_mph
         if self.set_speed_mph == 0:
             self._integral = min(self._integral, 0.0)
-        wanted = GAIN_PER_MPH * error_mph + self._integral
+        gain = GAIN_PER_MPH * FULL_GAIN_STEP_S / max(step_s, FULL_GAIN_STEP_S)
+        wanted = gain * error_mph + self._integral
         self._coasting_s = self._coasting_s + step_s if wanted < 0 and not shrinking else 0.0
         self._slowing = wanted < 0 and (self._slowing or -error_mph > COAST_MPH or self._coasting_s > COAST_S)
         lowest = 0.0
         if self._slowing:
-            lowest = -HARDEST_BRAKING if speed_mph > BRAKE_ABOVE_MPH else -REVERSE_EFFORT * self.forwards
+            reverse = min(REVERSE_EFFORT, REVERSE_PER_MPH * speed_mph) * self.forwards
+            lowest = -HARDEST_BRAKING if speed_mph > BRAKE_ABOVE_MPH else -reverse
         # Integrating through a large error, or against a limit, would only have to be undone by overshooting.
-        if abs(error_mph) < 2 * COAST_MPH and (wanted < 1 if error_mph > 0 else wanted > lowest):
-            self._integral += GAIN_PER_MPH * error_mph * step_s / INTEGRAL_TIME_S
+        if abs(error_mph) < INTEGRATED_ERROR_MPH and (wanted < 1 if error_mph > 0 else wanted > lowest):
+            self._integral += gain * error_mph * step_s / INTEGRAL_TIME_S
         return min(max(wanted, lowest), 1.0)

@@ -69,17 +69,21 @@ class Ground:
         cv2.multiply(colours, gain, colours, 1 / 128)
         cv2.multiply(colours, self._light.sample(view), canvas[HEIGHT - rows :], 1 / 200)
 
-    def lane(self, view: View) -> Picture:
-        """255 where the rows below the horizon show the lane that the camera is over."""
+    def masks(self, view: View) -> Picture:
+        """For the rows below the horizon, 255 on: the lane that the camera is over, the road's left half, its right."""
         look, track = self.road.look, self.road.track
         _, right_m, slices = self._places(view)
         place = track.locate(view.eye)
         lane = min(max(round(place.right_m / look.lane_pitch_m), -look.lanes_left), look.lanes_right)
         stations = np.rint(slices / SLICES_PER_STATION).astype(int)
         ahead_m = track.gap_m(place.along_m, 0.0) + stations * track.step_m
-        inside = np.abs((ahead_m + track.length_m / 2) % track.length_m - track.length_m / 2) < LANE_SEEN_M
-        inside &= np.abs(right_m - lane * look.lane_pitch_m) < self.road.half_lane_m.take(stations, mode="wrap")
-        return np.asarray(inside * np.uint8(255))
+        near = np.abs((ahead_m + track.length_m / 2) % track.length_m - track.length_m / 2) < LANE_SEEN_M
+        half_lane_m = self.road.half_lane_m.take(stations, mode="wrap")
+        in_lane = np.abs(right_m - lane * look.lane_pitch_m) < half_lane_m
+        across_m = right_m - look.road_middle_m
+        on_road = np.abs(across_m) < half_lane_m + look.road_width[0] - look.lane_width_m / 2
+        masks = np.dstack([in_lane, on_road & (across_m < 0), on_road & (across_m >= 0)])
+        return np.asarray((masks & near[..., None]) * np.uint8(255))
 
     def _places(self, view: View) -> tuple[Neighbourhood, Field, Field]:
         near = self._neighbourhood(view.eye.x_m // BLOCK_M, view.eye.y_m // BLOCK_M)

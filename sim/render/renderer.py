@@ -1,12 +1,13 @@
 """What a camera sees of a world: a frame, or the mask of its lane."""
 
 import copy
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from data.camera import BONNET_ROW, HEIGHT, WIDTH, Camera
+from data.camera import BONNET_ROW, CENTRE_COLUMN, CENTRE_ROW, HEIGHT, WIDTH, Camera
 from data.car import Pose
 from data.images import Picture
 from sim.render.billboards import Billboards, solid_part
@@ -22,6 +23,13 @@ from sim.world.themes import LAKE
 from sim.world.world import World
 
 CENTRE_CAMERA = Camera()
+
+
+def _rolled(picture: Picture, camera: Camera, interpolation: int) -> Picture:
+    """The ground is drawn row by row, for a camera with no roll."""
+    turn = cv2.getRotationMatrix2D((CENTRE_COLUMN, CENTRE_ROW), -math.degrees(camera.roll_rad), 1.0)
+    rolled = cv2.warpAffine(picture, turn, (WIDTH, HEIGHT), flags=interpolation, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(rolled, np.uint8)
 
 
 class Renderer:
@@ -49,6 +57,7 @@ class Renderer:
         draw_walls(self._road, view, canvas, self.look.wall)
         for where, picture, solid in self._billboards.patches(view):
             cv2.copyTo(picture, solid, canvas[where])
+        canvas = _rolled(canvas, camera, cv2.INTER_LINEAR)
         if self.look.bonnet:
             cv2.copyTo(self._bonnet, self._bonnet_shape, canvas[BONNET_ROW:])
         frame = cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB)
@@ -58,13 +67,18 @@ class Renderer:
 
     def lane_mask(self, pose: Pose, camera: Camera = CENTRE_CAMERA) -> Picture:
         """(160, 320), 255 on the next 60 m of the lane that the camera is over, without its lines or what hides it."""
+        return np.ascontiguousarray(self.road_masks(pose, camera)[..., 0])
+
+    def road_masks(self, pose: Pose, camera: Camera = CENTRE_CAMERA) -> Picture:
+        """(160, 320, 3): the lane's mask, then those of the left and right halves of the whole road."""
         view = View(pose, camera)
-        mask = np.zeros((HEIGHT, WIDTH), np.uint8)
+        masks, hidden = np.zeros((HEIGHT, WIDTH, 3), np.uint8), np.zeros((HEIGHT, WIDTH), np.uint8)
         if view.sky_rows < HEIGHT:
-            mask[view.sky_rows :] = self._ground.lane(view)
-        draw_walls(self._road, view, mask, 0)
+            masks[view.sky_rows :] = self._ground.masks(view)
+        draw_walls(self._road, view, hidden, 255)
         for where, _, solid in self._billboards.patches(view):
-            mask[where] &= ~solid
+            hidden[where] |= solid
+        masks = _rolled(masks & ~hidden[..., None], camera, cv2.INTER_NEAREST)
         if self.look.bonnet:
-            mask[BONNET_ROW:] = 0
-        return mask
+            masks[BONNET_ROW:] = 0
+        return masks

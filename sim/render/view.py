@@ -14,7 +14,9 @@ from sim.world.track import Points
 class View:
     def __init__(self, pose: Pose, camera: Camera) -> None:
         self.eye = pose.moved(camera.right_m, camera.ahead_m, -camera.yaw_rad)
-        self.camera = replace(camera, right_m=0.0, ahead_m=0.0, yaw_rad=0.0)
+        self.camera = replace(
+            camera, right_m=0.0, ahead_m=0.0, yaw_rad=0.0, roll_rad=0.0
+        )  # the renderer rolls the picture
         self.sky_rows = min(max(math.ceil(camera.horizon_row + 0.2), 0), HEIGHT)
         sin, cos = math.sin(self.eye.heading_rad), math.cos(self.eye.heading_rad)
         to_map = np.array([[sin, cos, self.eye.x_m], [-cos, sin, self.eye.y_m], [0, 0, 1]])

@@ -2,21 +2,28 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from data.arrays import Floats
-from data.camera import BONNET_ROW, PITCH_RAD, Camera
-from data.car import Pose
+from data.camera import CAMERA_RIGHT_M, PITCH_RAD, YAW_RAD, Camera
+from data.car import CAMERA_AHEAD_OF_BODY_M, Pose
 from data.images import Picture
-from models.pilot.pilot import Pilot, Steer, always_straight
-from sim.replay.dead_reckoning import Leg, MiddleLine
-from sim.replay.reproject import nearest_camera, redraw
+from models.pilot.pilot import Command, always_straight, with_clock, within_limits
+from sim.lane_position import Keep, lane_room_m, line_kept, line_m, road_room_m
+from sim.replay.reproject import nearest_camera, view_from
+from sim.replay.survey import Leg
 from sim.score import Score, Tally
 
-WIDEST_YAW_RAD = math.radians(45)  # beyond this no camera saw where the car is heading
+# A view is true enough if it is this near a recorded camera's place and direction.
+REACH_M, REACH_RAD = 2.8, math.radians(35)
+# A car that leaves the road this soon after its last true view was already on its way off.
+COMMITTED_M = 6.0
+ACROSS_THE_ROAD_RAD = math.radians(50)  # a car that points this far from the road's direction has left it
 
 Watch = Callable[[Picture, float, float, float], None]  # a frame, its time in seconds, speed in mph, steering
 
@@ -26,65 +33,143 @@ class Trace:
     """One leg as a model drove it. Arrays have an entry for each of the leg's rows."""
 
     leg: Leg
-    score: Score
+    keep: Keep  # the line that offsets are measured from
     viewers: list[Camera]
-    offset_m: Floats  # from the lane's middle, positive right
+    right_m: Floats  # of the road's middle
     steering: Floats
-    departures: list[int]
+    judged: NDArray[np.bool_]
+    put_back: list[int]  # where the car left the road, judged or not
+
+    @cached_property
+    def width(self) -> tuple[Floats, Floats]:
+        """The road's half-width and number of lanes."""
+        return self.leg.road.width_at(self.leg.drive.distance_m)
+
+    @cached_property
+    def offset_m(self) -> Floats:
+        return self.right_m - line_m(self.keep, *self.width)
+
+    @property
+    def off_road(self) -> list[int]:
+        return [index for index in self.put_back if self.judged[index]]
+
+    @property
+    def departures(self) -> list[int]:
+        return self._tallied[1]
+
+    @property
+    def score(self) -> Score:
+        return self._tallied[0]
+
+    @cached_property
+    def _tallied(self) -> tuple[Score, list[int]]:
+        drive, tally, departures = self.leg.drive, Tally(), []
+        step_m, step_s = (
+            np.diff(values, prepend=values[0]) for values in (drive.distance_m, drive.recording.time_s[drive.rows])
+        )
+        frames = np.column_stack([self.offset_m, lane_room_m(*self.width), step_m, step_s, self.steering]).tolist()
+        off_road = set(self.off_road)
+        for index, frame in enumerate(frames):
+            if not self.judged[index]:
+                tally.skip(float(step_m[index]))
+                continue
+            tally.add(*frame)
+            if tally.departed:
+                departures.append(index)
+            if index in off_road:
+                tally.leave_road()
+        return tally.score(), departures
 
     def view(self, index: int) -> Picture:
-        return view(self.leg, index, self.viewers[index])
+        return _view(self.leg, index, self.viewers[index])
 
 
-def view(leg: Leg, index: int, viewer: Camera) -> Picture:
-    row = int(leg.rows[index])
-    camera = nearest_camera(viewer.right_m, leg.recording.images[row])
-    picture = redraw(leg.recording.frame(row, camera), camera, viewer)
-    if camera:  # a side camera's bonnet would give it away to a model that does not crop
-        picture[BONNET_ROW:] = leg.recording.frame(row)[BONNET_ROW:]
-    return picture
+def _view(leg: Leg, index: int, viewer: Camera) -> Picture:
+    recording, row = leg.drive.recording, int(leg.drive.rows[index])
+    return view_from(viewer, recording, row, nearest_camera(viewer.right_m, recording.images[row]), leg.parallax(index))
+
+
+def _is_within_reach(leg: Leg, index: int, viewer: Camera) -> bool:
+    camera = nearest_camera(viewer.right_m, leg.drive.recording.images[leg.drive.rows[index]])
+    return abs(viewer.right_m - CAMERA_RIGHT_M[camera]) <= REACH_M and abs(viewer.yaw_rad - YAW_RAD) <= REACH_RAD
+
+
+def _poses(points: NDArray[np.complex128], heading_rad: Floats) -> list[Pose]:
+    return [Pose(*pose) for pose in np.column_stack([points.real, points.imag, heading_rad]).tolist()]
+
+
+class _Wheels:
+    """The steering in force, and the commands that are still on their way."""
+
+    def __init__(self) -> None:
+        self.steering = 0.0
+        self.waiting: deque[tuple[float, float]] = deque()  # when each is due, and its steering
+
+    def drive(self, car: Pose, distance_m: float, start_s: float, end_s: float) -> Pose:
+        driven_m = 0.0
+        while self.waiting and self.waiting[0][0] < end_s:
+            due_s, steering = self.waiting.popleft()
+            until_m = distance_m * max(0.0, (due_s - start_s) / (end_s - start_s))
+            car, driven_m, self.steering = car.driven(until_m - driven_m, self.steering), until_m, steering
+        return car.driven(distance_m - driven_m, self.steering)
 
 
 def replay(
-    leg: Leg, steer: Steer, delay_s: float = 0.0, pitch_rad: float = PITCH_RAD, watch: Watch | None = None
+    leg: Leg,
+    pilot: Callable[..., Command],
+    keep: Keep,
+    delay_s: float = 0.0,
+    pitch_rad: float = PITCH_RAD,
+    watch: Watch | None = None,
 ) -> Trace:
-    """The virtual car keeps level with the recorded one. After a departure it is put back in the lane's middle."""
-    poses = [Pose(*pose) for pose in leg.poses.tolist()]
-    lane_heading_rad = MiddleLine(leg).heading_rad(leg.distance_m)
-    room_m = leg.room_m
-    time_s, speed_mph = leg.recording.time_s[leg.rows].tolist(), leg.recording.speed_mph[leg.rows].tolist()
-    step_m, step_s = np.diff(leg.distance_m, prepend=leg.distance_m[0]), np.diff(time_s, prepend=time_s[0])
+    """The virtual car stays level with the recorded one. It starts on the line `keep`, and is put back there."""
+    drive, road, seen = leg.drive, leg.road, leg.seen()
+    time_s, speed_mph = drive.recording.time_s[drive.rows].tolist(), drive.recording.speed_mph[drive.rows].tolist()
+    along_m, width = leg.body_places()[0], road.width_at(drive.distance_m)
+    middles = _poses(road.point(along_m), road.at(along_m, road.heading_rad))
+    kept_m, room_m = line_m(keep, *width), road_room_m(*width)
+    ask, looks = with_clock(pilot), getattr(pilot, "steer", None) is not always_straight
 
-    def in_the_middle(index: int) -> Pose:
-        return poses[index].moved(leg.middle_m[index], 0.0)._replace(heading_rad=lane_heading_rad[index])
+    def on_the_line(index: int) -> Pose:
+        return middles[index].moved(kept_m[index], CAMERA_AHEAD_OF_BODY_M)
 
-    pilot, tally = Pilot(steer), Tally()
-    car, wheels = in_the_middle(0), 0.0
-    waiting: deque[tuple[float, float]] = deque()
-    viewers, offsets_m, commands, departures = [], [], [], []
-    for index, recorded in enumerate(poses):
-        driven_m = 0.0
-        while waiting and waiting[0][0] < time_s[index]:
-            due_s, due = waiting.popleft()
-            until_m = step_m[index] * max(0.0, 1 - (time_s[index] - due_s) / step_s[index])
-            car, driven_m, wheels = car.driven(until_m - driven_m, wheels), until_m, due
-        car = car.driven(step_m[index] - driven_m, wheels)
-        car = car.driven(-recorded.sees(car.x_m, car.y_m)[1], wheels)  # the outside of a bend is the longer way
+    car, wheels, last_true_view_m = on_the_line(0), _Wheels(), -math.inf
+    viewers, rights_m, commands, judged, put_back = [], [], [], [], []
+    for index, recorded in enumerate(_poses(leg.cameras, drive.heading_rad)):
+        if index:
+            step_m = drive.distance_m[index] - drive.distance_m[index - 1]
+            car = wheels.drive(car, step_m, time_s[index - 1], time_s[index])
+        behind_m = -recorded.sees(car.x_m, car.y_m)[1]  # the outside of a bend is the longer way
+        car = car.driven(min(max(behind_m, -2.0), 2.0), wheels.steering)
 
-        right_m, yaw_rad = recorded.sees(car.x_m, car.y_m)[0], recorded.heading_rad - car.heading_rad
-        viewers.append(Camera(right_m, yaw_rad=yaw_rad, pitch_rad=pitch_rad))
-        offsets_m.append(right_m - leg.middle_m[index])
+        turned_rad = math.remainder(recorded.heading_rad - car.heading_rad, math.tau)
+        viewer = Camera(recorded.sees(car.x_m, car.y_m)[0], pitch_rad=pitch_rad).turned(turned_rad)
         steering = 0.0
-        if watch or steer is not always_straight:
-            frame = view(leg, index, viewers[-1])
-            steering = pilot(frame, speed_mph[index], time_s[index]).steering
+        if looks:
+            frame = _view(leg, index, viewer)
+            steering = within_limits(ask(frame, speed_mph[index], time_s[index])).steering
             if watch:
                 watch(frame, time_s[index], speed_mph[index], steering)
+        wheels.waiting.append((time_s[index] + delay_s, steering))
+
+        right_m = middles[index].sees(*car.body[:2])[0]
+        is_true = bool(seen[index]) and _is_within_reach(leg, index, viewer)
+        if is_true:
+            last_true_view_m = drive.distance_m[index]
+        askew_rad = math.remainder(car.heading_rad - middles[index].heading_rad, math.tau)
+        if abs(right_m) >= room_m[index] or abs(askew_rad) > ACROSS_THE_ROAD_RAD:
+            is_true = bool(seen[index]) and drive.distance_m[index] - last_true_view_m <= COMMITTED_M
+            put_back.append(index)
+            car, wheels, last_true_view_m = on_the_line(index), _Wheels(), -math.inf
+        viewers.append(viewer)
+        rights_m.append(right_m)
         commands.append(steering)
-        waiting.append((time_s[index] + delay_s, steering))
-        tally.add(offsets_m[-1], step_m[index], step_s[index], steering)
-        if abs(offsets_m[-1]) >= room_m[index] or abs(car.heading_rad - lane_heading_rad[index]) > WIDEST_YAW_RAD:
-            tally.depart()
-            departures.append(index)
-            car = in_the_middle(index)
-    return Trace(leg, tally.score(), viewers, np.array(offsets_m), np.array(commands), departures)
+        judged.append(is_true)
+    return Trace(leg, keep, viewers, np.array(rights_m), np.array(commands), np.array(judged), put_back)
+
+
+def from_their_own_line(traces: Sequence[Trace]) -> list[Trace]:
+    """One model's traces, measured from the line that it kept, which need not be the recorded driver's."""
+    across = [(trace.right_m / trace.width[0])[trace.width[1] > 1] for trace in traces]
+    keep = line_kept(np.concatenate([np.zeros(0), *across]))
+    return [replace(trace, keep=keep) for trace in traces]

@@ -87,6 +87,16 @@ class Look:
         """From the middle of the car's lane to the edge line on the left (-1) or right (1)."""
         return self.lane_width_m / 2 + self.lane_pitch_m * (self.lanes_left if side < 0 else self.lanes_right)
 
+    @property
+    def road_width(self) -> tuple[float, int]:
+        """The half-width between the edge lines, and the number of lanes."""
+        return (self.edge_m(-1) + self.edge_m(1)) / 2, self.lanes_left + 1 + self.lanes_right
+
+    @property
+    def road_middle_m(self) -> float:
+        """To the right of the middle of the car's lane."""
+        return (self.edge_m(1) - self.edge_m(-1)) / 2
+
     def edge(self, side: int) -> tuple[Band, ...]:
         return self.left_edge if side < 0 else self.right_edge
 

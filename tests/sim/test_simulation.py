@@ -32,13 +32,36 @@ def test_the_expert_laps_every_named_track_at_top_speed(track):
     assert score.max_offset_m < 0.3
 
 
-def test_always_straight_departs_where_the_road_leaves_its_line(lake):
-    start = lake.track.pose_at(0)
-    leaves_m = next(m for m in range(500) if abs(lake.track.locate(start.moved(0, m)).right_m) > 2.5)
+@pytest.mark.parametrize(
+    ("track", "right_m", "departures", "off_road"),
+    [
+        ("lake", 2.4, 0, 0),
+        ("lake", 2.6, 1, 0),
+        ("lake", -3.4, 1, 0),
+        ("lake", -3.6, 1, 1),
+        ("jungle", 1.0, 0, 0),
+        ("jungle", 1.3, 1, 0),
+        ("jungle", 1.7, 1, 1),
+        ("jungle", -4.4, 1, 0),
+        ("jungle", -6.0, 1, 1),
+    ],
+)
+def test_a_car_that_leaves_its_lane_drives_on_and_one_that_leaves_the_road_is_put_back(
+    track, right_m, departures, off_road
+):
+    simulation = Simulation(open_world(track))
+    simulation.step(Command())
+    simulation.put_back(right_m)
+    for _ in range(3):
+        simulation.step(Command())
+    assert (simulation.score().departures, simulation.score().off_road) == (departures, off_road)
+    assert simulation.place.right_m == pytest.approx(0 if off_road else right_m, abs=0.02)
+
+
+def test_always_straight_leaves_the_road_at_every_bend(lake):
     score = drive_offline(Simulation(lake), Pilot(always_straight, 20))
-    assert score.departures_at_km[0] * 1000 == pytest.approx(leaves_m, abs=2)
-    assert score.departures > 10
-    assert 2.5 <= score.max_offset_m < 3
+    assert score.departures >= score.off_road > 10
+    assert 3.5 <= score.max_offset_m < 4
 
 
 def test_delay_holds_a_command_back_and_can_unsettle_a_good_driver(lake):
@@ -60,18 +83,21 @@ def test_a_car_that_gains_no_ground_ends_the_drive(lake, throttle):
     assert min(simulation.telemetry()) >= 0
 
 
-def tally_of(offsets_m):
+def tally_of(offsets_m, room_m=2.5):
     tally = Tally()
     for frame, offset_m in enumerate(offsets_m):
-        tally.add(offset_m, 10, 1, 0.1 * (frame % 2))
+        tally.add(float(offset_m), room_m, 10, 1, 0.1 * (frame % 2))
     return tally
 
 
 def test_the_score_follows_its_definitions():
     tally = tally_of([0.5] * 56 + [1.5, 1.5, -0.5, -2.5])
-    tally.depart()
+    tally.leave_road()
+    tally.skip(100)
     assert tally.score().as_json() == {
-        "km": 0.6,
+        "km": 0.7,
+        "judged_km": 0.6,
+        "off_road": 1,
         "departures": 1,
         "mean_offset_m": 0.567,
         "max_offset_m": 2.5,
@@ -81,8 +107,8 @@ def test_the_score_follows_its_definitions():
 
 
 def test_a_departure_within_a_metre_still_costs_autonomy():
-    tally = tally_of([0.6] * 60)
-    tally.depart()
+    tally = tally_of([0.0] + [0.7, 0.55] * 29 + [0.7], room_m=0.6)
+    assert tally.score().departures == 1
     assert tally.score().autonomy_percent == pytest.approx(90)
 
 

@@ -16,19 +16,21 @@ from data.log.read import read_recording
 from drive.__main__ import main as drive
 from models.keras_import import keras
 from models.load import load_compiled
+from models.pilot.pilot import Pilot
 from models.runtime import BUNDLED
 from models.steering.model import load_steering
 from sim.replay.closed_loop import replay
-from sim.replay.dead_reckoning import find_legs
-from sim.replay.lane_centre import survey
+from sim.replay.reliability import check_log
 from sim.replay.reproject import Window
+from sim.replay.survey import survey
 from train.__main__ import main
 from train.steering import batches as views
 from train.steering.fit import fit
-from train.steering.labels import Example, split
+from train.steering.labels import Example, Target, split
 from train.steering.settings import CLASSIC, DEFAULT, RECIPES, SIDES
 
 TOUR = Path(__file__).parents[2] / "docs/tour.ipynb"
+AHEAD = Target(0.0, (0.0, 9.0))
 
 
 @pytest.fixture(scope="module")
@@ -92,9 +94,9 @@ def test_record_train_and_lap_an_unseen_track_over_the_socket(trained, capsys):
 
 
 def test_a_model_that_has_seen_only_built_in_roads_replays_a_real_lap(trained, shared):
-    (leg,) = survey([read_recording(shared / "data/lake-lap")])
-    score = replay(leg.with_middle(np.loadtxt(shared / "data/road-centre/lake-lap.txt")), load_steering(trained)).score
-    assert score.departures == 0, score
+    (leg,) = survey(read_recording(shared / "data/lake-lap"), hilly=False)
+    score = replay(leg, Pilot(load_steering(trained)), "middle").score
+    assert (score.departures, score.judged_km > 0.95 * score.km) == (0, True), score
 
 
 def test_the_stored_loss_is_that_of_the_kept_weights_and_the_earlier_model_is_kept(short_log, tmp_path, monkeypatch):
@@ -176,7 +178,7 @@ def test_ctrl_c_keeps_the_best_model_and_nothing_else_is_printed(launch, trained
 
 
 def test_validation_is_whole_stretches_kept_apart(recording):
-    rows = split([recording], find_legs(recording), 0.3, every_row=False)
+    rows = split([check_log(recording)], "middle", 0.3, every_row=False)
     held, used = (np.array([example.row for example in part]) for part in (rows.validation, rows.training))
     assert len(held) == pytest.approx(0.3 * len(recording), rel=0.05)
     assert np.count_nonzero(np.diff(held) > 1) + 1 == len(rows.held_out) <= 3
@@ -187,7 +189,7 @@ def test_validation_is_whole_stretches_kept_apart(recording):
     ("aim_right_m", "right_m", "yaw_rad", "sign"), [(0, 1, 0, -1), (0, 0, -0.15, 1), (1, 0, 0, 1), (1, 2, 0, -1)]
 )
 def test_labels_lead_back_to_the_middle(aim_right_m, right_m, yaw_rad, sign):
-    assert sign * Example(None, 0, 1.0, 0.0, 0.0, (aim_right_m, 9.0)).steering_from(right_m, yaw_rad) > 0.1
+    assert sign * Target(0.0, (aim_right_m, 9.0)).steering_from(right_m, yaw_rad) > 0.1
 
 
 @pytest.mark.parametrize(
@@ -200,13 +202,13 @@ def test_labels_lead_back_to_the_middle(aim_right_m, right_m, yaw_rad, sign):
 )
 def test_corrections_and_flips(recording, monkeypatch, recipe, labels):
     monkeypatch.setattr(views, "UNTOUCHED_SHARE", 1.0)
-    example = Example(replace(recording, steering=np.full(len(recording), 0.1)), 50, 1.0, 0.0, 0.0, (0.0, 9.0))
+    example = Example(replace(recording, steering=np.full(len(recording), 0.1)), 50, 1.0, 0.0, AHEAD, AHEAD)
     (job,) = views.Views([example], recipe, Window(), 60).epoch(np.random.default_rng(0), 60)
     assert set(job()[1].round(6)) == labels
 
 
 def test_a_flip_mirrors_the_picture_and_the_steering_together(recording):
-    example = Example(recording, 200, 1.0, 0.0, 0.0, (0.0, 9.0))
+    example = Example(recording, 200, 1.0, 0.0, AHEAD, AHEAD)
     picture, steering = views.logged_view(example, Window(), 0.2, camera=1, flip=True)
     assert np.array_equal(picture[:, ::-1], recording.frame(200, 1))
     assert steering == -(recording.steering[200] + 0.2)

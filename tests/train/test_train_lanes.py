@@ -72,6 +72,15 @@ def test_ctrl_c_keeps_the_model_so_far_and_the_earlier_one_keeps_its_report(tmp_
     assert LaneFinder(tmp_path / "lanes.tflite")(views[0][0]).shades((WIDTH, HEIGHT)).shape == (HEIGHT, WIDTH)
 
 
+def test_the_halves_of_the_road_are_learnt_too(tmp_path):
+    main(["--sim", "--road", "--views", "3200", "--out", str(tmp_path / "road.keras")])
+    world = Renderer(World(generated_track(3)))
+    pose = world.track.pose_at(100)
+    found = LaneFinder(tmp_path / "road.tflite").probabilities(world.render(pose)) > 0.5
+    exact = world.road_masks(pose)[::2, ::2] > 127
+    assert min(iou(found[..., channel], exact[..., channel]) for channel in range(3)) > 0.6
+
+
 def test_the_baseline_is_the_public_design():
     from models.lanes.networks import segnet
 
@@ -84,6 +93,7 @@ def test_the_baseline_is_the_public_design():
         ([], "nothing to train on"),
         (["--images", "a"], "go together"),
         (["--images", "a", "--masks", "b"], "no folder at a"),
+        (["--images", "a", "--masks", "b", "--road"], "mark only the lane"),
         (["--log", "a"], "add --outlines or --start"),
         (["--log", "a", "--outlines", __file__], "not a file of outlines"),
         (["--sim", "--start", "a.keras"], "no model at"),

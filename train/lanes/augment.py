@@ -1,21 +1,34 @@
 """Augmentation: random changes to a picture and its mask, which imitate other positions, cameras and light."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from data.camera import BONNET_ROW, HEIGHT, HEIGHT_M, PITCH_RAD, WIDTH, Camera
+from data.camera import BONNET_ROW, HEIGHT, PITCH_RAD, WIDTH, Camera
 from data.images import Picture, decode_jpeg, encode_jpeg
 from data.lane_masks import Pair
-from sim.replay.reproject import redraw
+from sim.replay.reproject import add_bonnet, redraw
 from train.common.lighting import Lighting, relight
 
 NARROW_LANE_M = 5.5  # a narrower lane has a neighbour, so the camera must not be moved across its line
 LIGHTING = Lighting(exposure=0.15, tint=0.043, offset=9, saturation=0.3)
 LIGHTING_STRENGTHS = (0.3, 1.0, 1.0, 1.8)
+
+
+def mirrored_masks(masks: Picture) -> Picture:
+    """In a mirror, the road's left half becomes its right."""
+    return masks[:, ::-1, [0, 2, 1] if masks.shape[2] == 3 else [0]]
+
+
+def _warped(pair: Pair, warp: Callable[[Any], Any]) -> Pair:
+    """OpenCV's quick warps take at most four channels."""
+    parts = [pair] if pair.shape[2] <= 4 else [cv2.merge(cv2.split(pair)[start : start + 3]) for start in (0, 3)]
+    return np.asarray(cv2.merge([channel for part in parts for channel in cv2.split(warp(part))]), np.uint8)
 
 
 def moved(pair: Pair, random: Generator) -> Pair:
@@ -25,22 +38,32 @@ def moved(pair: Pair, random: Generator) -> Pair:
         return pair
     left_m, right_m = Camera().ground([(lane[0], BONNET_ROW - 25), (lane[-1], BONNET_ROW - 25)])[:, 0]
     shift_m = random.normal(0, 1.3)
-    if right_m - left_m < NARROW_LANE_M:
+    has_neighbour = right_m - left_m < NARROW_LANE_M
+    has_halves = pair.shape[2] > 4
+    if has_neighbour and has_halves:  # the camera may cross the middle of the road
+        shift_m += random.uniform(0, 2) * (-1 if pair[BONNET_ROW - 5, WIDTH // 2, 5] else 1)
+    elif has_neighbour:
         shift_m = np.clip(shift_m / 2, min(0, left_m + 0.8), max(0, right_m - 0.8))
-    viewer = Camera(
-        right_m=shift_m,
-        yaw_rad=random.normal(0, 0.12),
-        pitch_rad=PITCH_RAD + random.normal(0.01, 0.025),
-        height_m=HEIGHT_M * random.uniform(0.92, 1.08),
-    )
-    return redraw(pair, 0, viewer)
+    viewer = Camera(shift_m, pitch_rad=PITCH_RAD + random.normal(0.01, 0.025)).turned(random.normal(0, 0.12))
+
+    def warp(part: Picture) -> Picture:
+        drawn = redraw(part, 0, viewer)
+        add_bonnet(drawn, part)
+        return drawn
+
+    seen = _warped(pair, warp)
+    if has_neighbour and has_halves:
+        left_half, right_half = seen[BONNET_ROW - 8 : BONNET_ROW, :, 4:].sum(axis=(0, 1))
+        seen[..., 3] = seen[..., 4 if left_half > right_half else 5]
+    seen[BONNET_ROW:, :, 3:] = 0
+    return seen
 
 
 def framed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
     """Mirrored half the time, at `size` (columns, rows): whole, a little rolled, or cropped as by a longer lens."""
     kind = random.random()
     if kind < 0.35:
-        small = cv2.resize(pair, size, interpolation=cv2.INTER_AREA)
+        small = _warped(pair, partial(cv2.resize, dsize=size, interpolation=cv2.INTER_AREA))
     else:
         across, down = random.uniform(0.85, 1, 2) if kind < 0.7 else random.uniform(0.45, 1) * np.ones(2)
         across *= 1 if kind < 0.7 else random.uniform(0.7, 1)
@@ -51,8 +74,10 @@ def framed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
         linear = turn * (across * WIDTH / size[0], down * HEIGHT / size[1])
         to_pair = np.column_stack([linear, middle - linear @ (np.array(size) - 1) / 2])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        small = cv2.warpAffine(pair, to_pair, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.flip(small, 1) if random.random() < 0.5 else small, np.uint8)
+        small = _warped(
+            pair, partial(cv2.warpAffine, M=to_pair, dsize=size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        )
+    return np.dstack([small[:, ::-1, :3], mirrored_masks(small[..., 3:])]) if random.random() < 0.5 else small
 
 
 def varied_appearance(picture: Picture, random: Generator) -> Picture:
@@ -83,22 +108,22 @@ def laneless(pair: Pair, random: Generator) -> Pair:
         rows = random.integers(16, 70)
         corners = random.integers((BONNET_ROW - rows, WIDTH - 2 * rows), size=(12, 2))
         pieces = [pair[top : top + rows, left : left + 2 * rows] for top, left in corners]
-        made = next((piece for piece in pieces if not piece[..., 3].any()), pair[:8])
+        made = next((piece for piece in pieces if not piece[..., 3:].any()), pair[:8])
     elif kind == 1:
         made = np.rot90(pair, int(random.integers(1, 4)))
     elif kind == 2:
-        shape = (*(HEIGHT ** random.random(2)).astype(int) * (1, 2), random.choice((1, 4)))
-        noise = random.uniform(0, 255) + random.normal(0, 20, 4) + random.normal(0, 100 ** random.random(), shape)
+        shape = (*(HEIGHT ** random.random(2)).astype(int) * (1, 2), random.choice((1, 3)))
+        noise = random.uniform(0, 255) + random.normal(0, 20, 3) + random.normal(0, 100 ** random.random(), shape)
         made = noise.clip(0, 255).astype(np.uint8)
     else:
-        made = np.full_like(pair, random.integers(256))
+        made = np.full((HEIGHT, WIDTH, 3), random.integers(256), np.uint8)
         for _ in range(int(60 ** random.random())):
-            colour = (random.uniform(0, 255) + random.normal(0, random.choice((5, 40)), 4)).tolist()
+            colour = (random.uniform(0, 255) + random.normal(0, random.choice((5, 40)), 3)).tolist()
             points = random.normal(random.uniform(0, (WIDTH, HEIGHT)), random.uniform(8, 100), (4, 2)).astype(np.int32)
             if random.random() < 0.6:
                 cv2.rectangle(made, points[0].tolist(), points[1].tolist(), colour, cv2.FILLED)
             else:
                 cv2.fillPoly(made, [points], colour)
-    empty = np.asarray(cv2.resize(np.ascontiguousarray(made), (WIDTH, HEIGHT)), np.uint8)
-    empty[..., 3] = 0
+    empty = np.zeros_like(pair)
+    empty[..., :3] = cv2.resize(np.ascontiguousarray(made[..., :3]), (WIDTH, HEIGHT))
     return empty

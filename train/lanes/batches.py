@@ -18,7 +18,7 @@ EDGE_WEIGHT = 10  # in the loss, since distances are measured from the lane's ed
 def make_batch(sources: Sequence[Source], count: int, random: np.random.Generator) -> Batch:
     """Pictures, masks from 0 to 1, and each pixel's weight in the loss."""
     pictures = np.empty((count, ROWS, COLUMNS, 3), np.float32)
-    masks = np.empty((count, ROWS, COLUMNS, 1), np.float32)
+    masks = np.empty((count, ROWS, COLUMNS, sources[0].training[0].shape[2] - 3), np.float32)
     for index, choice in enumerate(random.integers(len(sources), size=count)):
         source = sources[choice]
         pair = source.training[random.integers(len(source.training))]
@@ -27,8 +27,8 @@ def make_batch(sources: Sequence[Source], count: int, random: np.random.Generato
         elif source.movable and random.random() < MOVED_SHARE:
             pair = moved(pair, random)
         pair = framed(pair, (COLUMNS, ROWS), random)
-        pictures[index] = varied_appearance(np.asarray(cv2.cvtColor(pair, cv2.COLOR_RGBA2RGB), np.uint8), random)
+        pictures[index] = varied_appearance(np.ascontiguousarray(pair[..., :3]), random)
         masks[index] = pair[..., 3:]
     masks /= 255
     edges = [cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) for mask in masks]
-    return pictures, masks, 1 + EDGE_WEIGHT * np.array(edges, np.float32)
+    return pictures, masks, 1 + EDGE_WEIGHT * np.array(edges, np.float32).reshape(masks.shape)

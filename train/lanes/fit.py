@@ -28,12 +28,14 @@ LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.03
 def starting_network(settings: LaneSettings) -> Any:
     """A new network, with the weights of the starting model if there is one."""
     keras.utils.set_random_seed(settings.seed)
-    network = ARCHITECTURES[settings.arch]()
+    network = ARCHITECTURES[settings.arch](3 if settings.road else 1)
     if start := settings.start:
         try:
             network.set_weights(load_keras(start).get_weights())
         except ValueError as error:
-            raise InputError(f"{start} is not a {settings.arch}. Give a model that this command saved.") from error
+            raise InputError(
+                f"{start} is not a {settings.arch}, or differs in --road. Give a model that this command saved."
+            ) from error
     return network
 
 
@@ -47,9 +49,14 @@ def fit(network: Any, sources: Sequence[Source], settings: LaneSettings) -> Curv
         steps=steps,
         checks=CHECKS,
         optimizer=Muon(rate, beta_2=0.99, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
-        loss="binary_crossentropy",
+        loss=_cross_entropy,
         validate=partial(_validate, sources),
     )
+
+
+def _cross_entropy(masks: Any, probabilities: Any) -> Any:
+    """Keras's own averages over the masks before they are weighted."""
+    return keras.ops.binary_crossentropy(masks, probabilities)
 
 
 def _validate(sources: Sequence[Source], model: Any) -> dict[str, float]:
@@ -57,5 +64,5 @@ def _validate(sources: Sequence[Source], model: Any) -> dict[str, float]:
     for source in (source for source in sources if source.held_back):
         pairs = [cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) for pair in source.held_back.values()]
         pictures, masks = np.split(np.array(pairs, np.float32), [3], axis=-1)
-        ious[source.name] = fmean(map(iou, model.predict_on_batch(pictures) > 0.5, masks > 127))
+        ious[source.name] = fmean(map(iou, model.predict_on_batch(pictures)[..., 0] > 0.5, masks[..., 0] > 127))
     return ious

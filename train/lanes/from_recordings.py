@@ -1,7 +1,7 @@
 """Pairs from simulator recordings: frames outlined in a file, and frames that an earlier network labels itself."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,10 +16,12 @@ from data.log.recording import Recording, read_frame
 from lapwise.common.errors import InputError, explain
 from lapwise.common.progress import progress
 from models.lanes.finder import LaneFinder
+from train.lanes.augment import mirrored_masks
 
 FINER = 4  # outlines are filled on a finer grid, because OpenCV's fill takes in every pixel that an edge touches
 ZOOMS = ((0, 0, 0), (6, 18, 0), (10, 0, 26))  # rows cut from the top, columns from the left and from the right
 MIN_AGREEMENT = 0.95
+MIN_ROAD_AGREEMENT = 0.9  # the halves have more edges, and thinner parts
 
 
 class Outlines(NamedTuple):
@@ -27,6 +29,7 @@ class Outlines(NamedTuple):
 
     polygons: dict[str, Floats]  # (column, row) from the frame's top left corner
     held_out: list[tuple[str, str]]
+    halves: Mapping[str, list[Floats]] = {}  # of the whole road, left and right
 
     def frames(self, recordings: Sequence[Recording]) -> list[str]:
         """The paths of every frame that may be trained on."""
@@ -35,41 +38,57 @@ class Outlines(NamedTuple):
         return [path for row in usable for path in row if path]
 
 
+def _polygon(points: list[float]) -> Floats:
+    polygon = np.array(points, float).reshape(-1, 2)
+    if len(polygon) < 3 or np.abs(polygon).max() >= 10 * WIDTH:
+        raise ValueError("a polygon needs three or more points near the frame")
+    return polygon
+
+
 def read_outlines(path: Path) -> Outlines:
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
-        polygons = {name: np.array(points, float).reshape(-1, 2) for name, points in content["polygons"].items()}
-        if not all(len(points) >= 3 and np.abs(points).max() < 10 * WIDTH for points in polygons.values()):
-            raise ValueError("a polygon needs three or more points near the frame")
-        return Outlines(polygons, [(str(first), str(last)) for first, last in content.get("held_out", [])])
+        return Outlines(
+            {name: _polygon(points) for name, points in content["polygons"].items()},
+            [(str(first), str(last)) for first, last in content.get("held_out", [])],
+            {name: [_polygon(left), _polygon(right)] for name, (left, right) in content.get("halves", {}).items()},
+        )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         form = '{"polygons": {"FRAME.jpg": [column, row, column, row, ...]}}'
         raise InputError(f"{path} is not a file of outlines ({explain(error)}). Its form is {form}.") from error
 
 
-def outlined_pairs(frames: Sequence[str], outlines: Outlines) -> dict[str, Pair]:
+def _filled(polygon: Floats) -> Picture:
+    mask = np.zeros((HEIGHT * FINER, WIDTH * FINER), np.uint8)
+    cv2.fillPoly(mask, [(polygon * FINER - 0.5).astype(np.int32)], 1)
+    return mask
+
+
+def outlined_pairs(frames: Sequence[str], outlines: Outlines, road: bool = False) -> dict[str, Pair]:
     pairs = {}
     for path in frames:
-        if (name := Path(path).name) in outlines.polygons:
-            mask = np.zeros((HEIGHT * FINER, WIDTH * FINER), np.uint8)
-            cv2.fillPoly(mask, [(outlines.polygons[name] * FINER - 0.5).astype(np.int32)], 1)
-            pairs[name] = pair_of(read_frame(path), mask)
+        if (name := Path(path).name) in outlines.polygons and (name in outlines.halves or not road):
+            polygons = [outlines.polygons[name], *(outlines.halves[name] if road else [])]
+            pairs[name] = pair_of(read_frame(path), np.dstack([_filled(polygon) for polygon in polygons]))
     return pairs
 
 
 def consensus(frame: Picture, finder: LaneFinder) -> tuple[Picture, float]:
-    """The mean mask over mirrored and cropped copies of a frame, and the worst copy's IoU with it."""
+    """The mean masks over mirrored and cropped copies of a frame, and the worst copy's IoU with them."""
     votes: list[Picture] = []
     for top, left, right in ZOOMS:
         window = np.s_[top:, left : WIDTH - right]
-        for step in (1, -1):
-            part = frame[window][:, ::step]
-            vote = (votes[0] if votes else np.zeros((HEIGHT, WIDTH), np.uint8)).copy()
-            vote[window] = finder(np.ascontiguousarray(part)).shades(part.shape[1::-1])[:, ::step]
+        part = frame[window]
+        for mirror in (False, True):
+            probabilities = finder.probabilities(np.ascontiguousarray(part[:, ::-1]) if mirror else part)
+            enlarged = cv2.resize(cv2.convertScaleAbs(probabilities, alpha=255), part.shape[1::-1])
+            shades = np.asarray(np.atleast_3d(enlarged), np.uint8)
+            vote = votes[0].copy() if votes else shades
+            vote[window] = mirrored_masks(shades) if mirror else shades
             vote[BONNET_ROW:] = 0
             votes.append(vote)
-    mask = np.asarray(np.mean(votes, axis=0, dtype=np.float32) > 127)
-    return mask.astype(np.uint8), min(iou(vote > 127, mask) for vote in votes) if mask.any() else 0.0
+    masks = np.asarray(np.mean(votes, axis=0, dtype=np.float32) > 127)
+    return masks.astype(np.uint8), min(iou(vote > 127, masks) for vote in votes) if masks.any() else 0.0
 
 
 def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -> list[Pair]:
@@ -80,7 +99,7 @@ def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -
         for place in chosen:
             frame = read_frame(frames[place])
             mask, agreement = consensus(frame, finder)
-            if agreement >= MIN_AGREEMENT:
+            if agreement >= (MIN_AGREEMENT if mask.shape[2] == 1 else MIN_ROAD_AGREEMENT):
                 pairs.append(pair_of(frame, mask))
             advance(1)
     return pairs

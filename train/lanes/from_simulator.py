@@ -18,7 +18,7 @@ PAIRS_PER_WORLD = 32
 WORLDS_PER_TRACK = 10
 
 
-def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
+def rendered_pairs(count: int, seed: int, road: bool = False) -> dict[str, Pair]:
     """Views from all over the road and its verges. One world in five is the lake or the jungle; the rest are random."""
     random = np.random.default_rng(seed)
     pairs = {}
@@ -32,15 +32,17 @@ def rendered_pairs(count: int, seed: int) -> dict[str, Pair]:
             for view in range(PAIRS_PER_WORLD):
                 spread = random.choice((0.4, 1.0, 1.0))
                 right_m = np.clip(random.normal(0, 0.3 * spread), -0.68, 0.68) * look.lane_width_m
+                right_m += random.uniform(-look.lanes_left, look.lanes_right) * look.lane_pitch_m * (view % 2)
                 pose = track.pose_at(random.uniform(0, track.length_m), right_m)
                 if view == 0:  # off the road, and facing away from it
                     side = random.choice((-1, 1))
                     pose = pose.moved(side * random.uniform(15, 25), 0, -side * random.uniform(0.9, 2.2))
-                camera = Camera(yaw_rad=random.normal(0, 0.18 * spread), pitch_rad=PITCH_RAD + random.normal(0, 0.025))
+                camera = Camera(yaw_rad=random.normal(0, 0.18 * spread), pitch_rad=PITCH_RAD + random.normal(0, 0.035))
                 if not look.bonnet:
                     pitch_rad, height_m = random.uniform(-0.12, 0.16), HEIGHT_M * random.uniform(0.85, 1.4)
                     camera = replace(camera, yaw_rad=camera.yaw_rad / 2, pitch_rad=pitch_rad, height_m=height_m)
                 picture = decode_jpeg(encode_jpeg(world.render(pose, camera)))
-                pairs[f"world {number}, view {view}"] = pair_of(picture, world.lane_mask(pose, camera))
+                masks = world.road_masks(pose, camera)[..., : 3 if road else 1]
+                pairs[f"world {number}, view {view}"] = pair_of(picture, masks)
             advance(PAIRS_PER_WORLD)
     return pairs

@@ -47,6 +47,7 @@ def train_lanes(settings: LaneSettings) -> Result:
     saved_settings = {
         "recipe": {
             "arch": settings.arch,
+            "road": settings.road,
             "views": settings.views,
             "seed": settings.seed,
             "start": start and start.name,

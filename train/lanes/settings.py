@@ -17,6 +17,7 @@ class LaneSettings(Settings):
     outlines: File[Path | None] = File("JSON polygons of the lane in some recorded frames")
     start: File[Path | None] = File("carry on from a .keras file that this command saved", metavar="MODEL")
     arch: Choice[str] = Choice(("unet", "segnet"), "the network", "unet")
+    road: Flag = Flag("also learn the two halves of the whole road, as the bundled model does")
     views: Number[int] = Number(1, 10**8, "pictures to show, each with its own random changes", 40_000)
     seed: Number[int] = Number(0, MAX_SEED, "for every random choice", 0)
     out: KerasOutput[Path] = KerasOutput(
@@ -28,6 +29,8 @@ class LaneSettings(Settings):
             raise InputError("--images and --masks go together.")
         if not (self.images or self.sim or self.logs):
             raise InputError("There is nothing to train on: give --images and --masks, or --sim.")
+        if self.images:
+            self.refuse(["road"], "cannot go with --images, whose masks mark only the lane")
         if self.outlines and not self.logs:
             raise InputError("--outlines needs the recordings that it describes: add --log.")
         if self.logs and not (self.outlines or self.start):

@@ -45,7 +45,7 @@ def gather_sources(settings: LaneSettings) -> list[Source]:
         sources += recorded_sources(settings)
     if settings.sim:
         count = min(1 + settings.views // VIEWS_PER_RENDER, MAX_MADE)
-        sources.append(split("renders", rendered_pairs(count, settings.seed)))
+        sources.append(split("renders", rendered_pairs(count, settings.seed, settings.road)))
     return sources
 
 
@@ -53,7 +53,9 @@ def recorded_sources(settings: LaneSettings) -> list[Source]:
     """The recordings' outlined frames, and a sample of their frames as the starting model labels them."""
     outlines = read_outlines(settings.outlines) if settings.outlines else Outlines({}, [])
     frames = outlines.frames(read_recordings(settings.logs))
-    sources = [split("outlined frames", outlined_pairs(frames, outlines), movable=True)] if settings.outlines else []
+    sources = []
+    if settings.outlines:
+        sources.append(split("outlined frames", outlined_pairs(frames, outlines, settings.road), movable=True))
     if settings.start:
         count = min(1 + settings.views // VIEWS_PER_SELF_LABEL, MAX_MADE)
         pairs = self_labelled_pairs(frames, LaneFinder(settings.start), count)

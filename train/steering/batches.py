@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from data.camera import CAMERA_RIGHT_M, PITCH_RAD, Camera
+from data.camera import CAMERA_RIGHT_M, PITCH_RAD, ROLL_RAD, YAW_RAD, Camera
 from data.images import Picture
-from sim.replay.reproject import Window, redraw
+from sim.replay.parallax import FLAT_GROUND
+from sim.replay.reproject import Window, crop, nearest_camera, view_from
 from train.common.lighting import Lighting, relight
 from train.common.loop import Batch, BatchJob
 from train.steering.labels import Example
@@ -18,14 +20,17 @@ from train.steering.settings import Recipe
 
 View = tuple[Picture, float]  # and its steering label
 
-SHIFT_SD_M = 0.65
+SHIFT_SD_M, ONE_CAMERA_SHIFT_SD_M = 0.65, 1.0
+FURTHEST_SHIFT_M = 2.0  # from a recorded camera
+OTHER_LANE_SHARE = 0.2
 YAW_SD_RAD = math.radians(4.5)
-PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.0)  # Unity's autonomous camera points lower than its recorder
+PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.7)  # Unity's autonomous camera points lower than its recorder
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
 LIGHTING = Lighting(exposure=0.22, tint=0.04, offset=8)  # as Unity's graphics settings change it
 SHADOW_SHARE = 0.2
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
+TWISTING_VIEWS = 1.6  # times as many, at most
 VIEWS_PER_ROW = 2.0
 EASY_STEERING_SD = 0.2  # the lake's labels have a smaller standard deviation; the jungle's is twice this
 
@@ -47,43 +52,62 @@ def _flipped(view: View, flip: bool) -> View:
     return (np.asarray(cv2.flip(view[0], 1), np.uint8), -view[1]) if flip else view
 
 
+def _viewer(example: Example, line_m: float, cameras: list[int], random: Generator) -> Camera:
+    """A camera somewhere between a recorded one and the kept line, or as near that line as can be drawn."""
+    places_m = [CAMERA_RIGHT_M[camera] for camera in cameras]
+    start_m = places_m[random.integers(len(places_m))]
+    line_m = min(max(line_m, min(places_m) - FURTHEST_SHIFT_M), max(places_m) + FURTHEST_SHIFT_M)
+    towards_line = random.random() ** 0.5
+    spread_m = SHIFT_SD_M if len(cameras) > 1 else ONE_CAMERA_SHIFT_SD_M
+    right_m = start_m + towards_line * (line_m - start_m) + random.normal(0, spread_m)
+    turned_rad = towards_line * example.heading_rad + random.normal(0, YAW_SD_RAD)
+    return Camera(right_m, pitch_rad=PITCH_RAD + random.uniform(*PITCH_RANGE_RAD)).turned(turned_rad)
+
+
 def redrawn_view(example: Example, window: Window, correction: float | None, random: Generator) -> View:
-    """A view from somewhere near the recorded car or the lane's middle, and the steering back to the middle."""
-    cameras = [camera for camera, image in enumerate(example.recording.images[example.row]) if image]
+    """A view from somewhere near the recorded car, perhaps mirrored, and the steering back to the kept line.
+
+    In a mirror the car is in the other lane, so its label leads back across. Such views are made less often.
+    """
+    images = example.recording.images[example.row]
+    cameras = [camera for camera, image in enumerate(images) if image]
+    far = abs(example.mirrored_target.line_m) > abs(example.target.line_m) + FURTHEST_SHIFT_M
+    mirrored = random.random() < (OTHER_LANE_SHARE if far else 0.5)
+    target = example.mirrored_target if mirrored else example.target
     camera = cameras[random.integers(len(cameras))]
     viewer = Camera(CAMERA_RIGHT_M[camera])
     if random.random() >= UNTOUCHED_SHARE:
-        towards_middle = random.random()
-        spread = 1.0 if len(cameras) > 1 else 1.6
-        viewer = Camera(
-            viewer.right_m
-            + towards_middle * (example.middle_m - viewer.right_m)
-            + random.normal(0, SHIFT_SD_M * spread),
-            yaw_rad=towards_middle * example.heading_rad + random.normal(0, YAW_SD_RAD),
-            pitch_rad=PITCH_RAD + random.uniform(*PITCH_RANGE_RAD),
-        )
-    steering = example.steering_from(viewer.right_m, viewer.yaw_rad)
+        viewer = _viewer(example, target.line_m, cameras, random)
+        if abs(viewer.right_m - CAMERA_RIGHT_M[camera]) > 1.0:
+            camera = nearest_camera(viewer.right_m, images)
+    steering = target.steering_from(viewer.right_m, viewer.yaw_rad - YAW_RAD)
     if correction is not None:
         # Replace the steering that the geometry gives for the sideways shift by the correction, scaled to that shift.
-        geometric = example.steering_from(viewer.right_m, 0.0) - example.steering_from(0.0, 0.0)
-        steering += correction * viewer.right_m / CAMERA_RIGHT_M[1] - geometric
-    picture = redraw(example.recording.frame(example.row, camera), camera, viewer, window)
+        geometric = target.steering_from(viewer.right_m, 0.0) - target.steering_from(0.0, 0.0)
+        spacing_m = abs(CAMERA_RIGHT_M[1 if viewer.right_m < 0 else 2])
+        steering -= geometric + correction * viewer.right_m / spacing_m
+    if mirrored:  # so that the camera is askew the right way once the picture is flipped
+        viewer = replace(viewer.turned(-2 * YAW_RAD), roll_rad=-ROLL_RAD)
+    parallax = FLAT_GROUND if example.parallax is None else example.parallax.astype(np.float32)
+    picture = view_from(viewer, example.recording, example.row, camera, parallax, window)
     picture = relight(picture, random, LIGHTING)
     if random.random() < SHADOW_SHARE:
         _add_shadow(picture, random)
-    return _flipped((picture, steering), random.random() < 0.5)
+    return _flipped((picture, steering), mirrored)
 
 
 def logged_view(example: Example, window: Window, correction: float, camera: int, flip: bool) -> View:
     """An untouched frame with the driver's own steering."""
-    picture = redraw(example.recording.frame(example.row, camera), camera, Camera(CAMERA_RIGHT_M[camera]), window)
+    picture = crop(example.recording.frame(example.row, camera), window)
     return _flipped((picture, example.recording.steering[example.row] + _side(camera) * correction), flip)
 
 
 def views_needed(examples: Sequence[Example]) -> int:
     """How many views to train on: more for a long recording, and more for a twisting road."""
-    spread = np.std([example.steering_from(example.middle_m, example.heading_rad) for example in examples])
-    views = max(FEWEST_VIEWS, VIEWS_PER_ROW * len(examples)) * max(1.0, float(spread) / EASY_STEERING_SD) ** 2
+    spread = np.std([example.target.steering_from(example.target.line_m, example.heading_rad) for example in examples])
+    views = max(FEWEST_VIEWS, VIEWS_PER_ROW * len(examples)) * float(
+        np.clip(spread / EASY_STEERING_SD, 1, TWISTING_VIEWS)
+    )
     return min(round(views), MOST_VIEWS)
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.pilot.pilot import Steer, always_straight
+from models.pilot.pilot import Pilot, Steer, always_straight
+from sim.lane_position import Keep
 from sim.replay.closed_loop import Trace, replay
-from sim.replay.dead_reckoning import Leg
-from sim.replay.reliability import CheckedLog, Judgement, WatchedSteering, judge, notes, overall
+from sim.replay.dead_reckoning import spaced
+from sim.replay.reliability import CheckedLog, Judgement, judge, notes, overall, watched
+from sim.replay.survey import Leg
 from sim.score import total
 from train.steering.labels import Example, Split
 
@@ -41,23 +43,24 @@ def _up_to(legs: Sequence[Leg], metres: float) -> list[Leg]:
     """The first `metres` of the legs, at about STEP_M a row."""
     chosen = []
     for leg in legs:
-        along_m = leg.distance_m - leg.distance_m[0]
-        spaced = np.unique(along_m[along_m <= metres] // STEP_M, return_index=True)[1]
-        if len(spaced) > 2:
-            chosen.append(leg.part(spaced))
+        along_m = leg.drive.distance_m - leg.drive.distance_m[0]
+        indices = spaced(along_m[along_m <= metres], STEP_M)
+        if len(indices) > 2:
+            chosen.append(leg.part(indices))
         metres -= leg.length_m
     return chosen
 
 
-def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split) -> Evaluation:
+def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split, keep: Keep) -> Evaluation:
     judgements, details, trusted = {}, [], []
     for log in logs:
         name = str(log.recording.source)
-        held_out = _up_to([leg for leg in split.held_out if leg.recording is log.recording], MOST_HELD_OUT_M)
+        own = [leg for leg in split.held_out if leg.drive.recording is log.recording]
+        held_out = _up_to(own, MOST_HELD_OUT_M)
         lap = _up_to(sorted(log.legs, key=lambda leg: -leg.length_m), LAP_M)
-        watched = WatchedSteering(steer)
-        traces = [] if log.faults else [replay(leg, watched) for leg in held_out + lap]
-        judgements[name] = judge(log, steer, traces, watched.outputs, held_out)
+        outputs: list[float] = []
+        traces = [] if log.faults else [replay(leg, watched(Pilot(steer), outputs), keep) for leg in held_out + lap]
+        judgements[name] = judge(log, steer, traces, outputs, own)
         trusted += traces
         said = notes(log)
         if unseen := traces[: len(held_out)]:
@@ -65,4 +68,5 @@ def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split) -> Evaluati
         details += [f"{name}: {sentence}" for sentence in said] if len(logs) > 1 else said
     sound = {id(log.recording) for log in logs if not log.faults}
     details += _correlation(steer, [example for example in split.validation if id(example.recording) in sound])
-    return Evaluation(overall(judgements), details, trusted, [replay(trace.leg, always_straight) for trace in trusted])
+    baseline = [replay(trace.leg, Pilot(always_straight), keep) for trace in trusted]
+    return Evaluation(overall(judgements), details, trusted, baseline)

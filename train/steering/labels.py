@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.arrays import Floats
-from data.car import HALF_TRACK_M, Pose, pursue
+from data.car import CAMERA_AHEAD_OF_PIVOT_M, Pose, pursue
 from data.log.odometry import reversing
 from data.log.recording import Recording
-from sim.replay.dead_reckoning import Leg, MiddleLine, runs_of, sharp_bends_m
+from sim.lane_position import MIRRORED_KEEP, Keep, lane_room_m, line_m
+from sim.replay.dead_reckoning import runs_of
+from sim.replay.reliability import CheckedLog
+from sim.replay.survey import Leg
 
 # Looking further steers more calmly, and more as people do, but cuts bends; so it goes by the room in the lane.
-LOOK_AHEAD_PER_ROOM = 3.8
-LOOK_AHEAD_RANGE_M = (4.5, 9.4)
-# The camera rides ahead of the rear axle, which damps a swerve by itself, so heading needs less than pursuit's weight.
-HEADING_WEIGHT = 0.7
+LANE_ROOMS_M, LOOK_AHEADS_M = (1.3, 2.5), (4.6, 7.0)  # the jungle's and the lake's; from the camera
+FURTHEST_CORRECTED_M = 2.0  # a car further from its line heads back no more steeply, so it changes lanes calmly
+MOSTLY_SEEN = 0.5
 HELD_OUT_BLOCK_M = 45.0
 MOST_HELD_OUT_BLOCKS = 16
 MOST_BENDS_HELD_OUT = 0.4
@@ -27,20 +29,28 @@ GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 GUARD_ROWS = 3  # neighbours of held-out rows are near copies of them, so nobody gets these
 
 
+class Target(NamedTuple):
+    """A line to keep to, from the recorded centre camera. Positive is to the right."""
+
+    line_m: float  # beside the camera
+    aim_m: tuple[float, float]  # right and ahead: a point further along it
+
+    def steering_from(self, right_m: float, yaw_rad: float) -> float:
+        """For a car moved and turned from the recorded one, by pure pursuit."""
+        right_m = min(max(right_m, self.line_m - FURTHEST_CORRECTED_M), self.line_m + FURTHEST_CORRECTED_M)
+        return pursue(*Pose().moved(right_m, 0.0, -yaw_rad).sees(self.aim_m[1], -self.aim_m[0]))
+
+
 class Example(NamedTuple):
-    """One row. The lane is described from the centre camera, positive to the right."""
+    """One row of a recording."""
 
     recording: Recording
     row: int
     step_m: float  # how much road the row stands for
-    middle_m: float
-    heading_rad: float
-    aim_m: tuple[float, float]  # right and ahead: a point further along the lane's middle
-
-    def steering_from(self, right_m: float, yaw_rad: float) -> float:
-        """By pure pursuit, which also smooths a keyboard's jabs away."""
-        yaw_rad = self.heading_rad + HEADING_WEIGHT * (yaw_rad - self.heading_rad)
-        return pursue(*Pose().moved(right_m, 0.0, -yaw_rad).sees(self.aim_m[1], -self.aim_m[0]))
+    heading_rad: float  # the road's direction, to the right of the car's
+    target: Target
+    mirrored_target: Target  # the line that becomes the kept one when the picture is mirrored
+    parallax: NDArray[np.float16] | None = None  # None on flat ground
 
 
 @dataclass(frozen=True)
@@ -50,25 +60,41 @@ class Split:
     held_out: list[Leg]  # the validation rows that can be replayed
 
 
-def _leg_examples(leg: Leg) -> list[Example]:
-    line, along_m = MiddleLine(leg), leg.distance_m
-    heading_rad = leg.poses[:, 2] - line.heading_rad(along_m)
-    room_m = np.median(leg.width_m) / 2 - HALF_TRACK_M
-    aims = line.point(along_m + np.clip(LOOK_AHEAD_PER_ROOM * room_m, *LOOK_AHEAD_RANGE_M))
-    aims_m = [Pose(*pose).sees(aim.real, aim.imag) for pose, aim in zip(leg.poses.tolist(), aims.tolist(), strict=True)]
-    columns = (column.tolist() for column in (leg.rows, np.gradient(along_m), leg.middle_m, heading_rad))
-    return [Example(leg.recording, *row) for row in zip(*columns, aims_m, strict=True)]
+def _targets(leg: Leg, keep: Keep) -> list[Target]:
+    road, (along_m, right_m) = leg.road, leg.camera_places()
+    kept_m = line_m(keep, road.half_width_m, road.lanes) * road.seen
+    look_ahead_m = np.interp(lane_room_m(*road.width_at(along_m)), LANE_ROOMS_M, LOOK_AHEADS_M)
+    aim_along_m = road.further(along_m, look_ahead_m, kept_m)
+    aims = road.point(aim_along_m, road.at(aim_along_m, kept_m))
+    local = (aims - leg.cameras) * np.exp(-1j * leg.drive.heading_rad)  # ahead + i * left
+    columns = np.column_stack([road.at(along_m, kept_m) - right_m, -local.imag, local.real])
+    return [Target(beside_m, (aim_right_m, aim_ahead_m)) for beside_m, aim_right_m, aim_ahead_m in columns.tolist()]
 
 
-def _examples(recording: Recording, legs: list[Leg], every_row: bool) -> list[Example]:
+def _leg_examples(leg: Leg, keep: Keep) -> list[Example]:
+    drive, road = leg.drive, leg.road
+    heading_rad = drive.heading_rad - road.at(leg.camera_places()[0], road.heading_rad)
+    heading_rad = np.angle(np.exp(1j * heading_rad))
+    columns = (column.tolist() for column in (drive.rows, np.gradient(drive.distance_m), heading_rad))
+    parallaxes = [None] * len(leg) if leg.parallaxes is None else leg.parallaxes
+    rows = zip(*columns, _targets(leg, keep), _targets(leg, MIRRORED_KEEP[keep]), parallaxes, strict=True)
+    return [Example(drive.recording, *row) for row in rows]
+
+
+def _examples(recording: Recording, legs: list[Leg], keep: Keep, every_row: bool) -> list[Example]:
     """A row outside the legs has no known path, so it is taken to hold its logged steering."""
-    examples = {example.row: example for leg in legs for example in _leg_examples(leg)}
+    found = [example for leg in legs for example in _leg_examples(leg, keep)]
+    seen = np.concatenate([leg.seen() for leg in legs]) if legs else np.zeros(0, bool)
+    if not every_row and seen.sum() > MOSTLY_SEEN * len(seen):
+        found = list(compress(found, seen))  # elsewhere the driver was off the road, which is nothing to learn
+    examples = {example.row: example for example in found}
     alone = [stretch[0] for stretch in recording.stretches if len(stretch) == 1]
     rest = np.flatnonzero(~reversing(recording)).tolist() if every_row or not legs else alone
     for row in rest:
         if row not in examples:
-            aim = Pose().driven(LOOK_AHEAD_RANGE_M[1], recording.steering[row])
-            examples[row] = Example(recording, row, 1.0, 0.0, 0.0, Pose().sees(aim.x_m, aim.y_m))
+            aim = Pose().driven(LOOK_AHEADS_M[1] + CAMERA_AHEAD_OF_PIVOT_M, recording.steering[row])
+            target = Target(0.0, Pose().sees(*aim.moved(0.0, -CAMERA_AHEAD_OF_PIVOT_M)[:2]))
+            examples[row] = Example(recording, row, 1.0, 0.0, target, target)
     return [examples[row] for row in sorted(examples)]
 
 
@@ -91,28 +117,28 @@ def _held_out(road_m: Floats, bends_m: Floats, share: float) -> NDArray[np.bool_
     return np.asarray((np.abs(road_m[:, None] - middles_m) <= block_m / 2).any(axis=1))
 
 
-def _split_one(recording: Recording, legs: list[Leg], share: float, every_row: bool) -> Split:
-    examples = _examples(recording, legs, every_row)
+def _split_one(recording: Recording, legs: list[Leg], keep: Keep, share: float, every_row: bool) -> Split:
+    examples = _examples(recording, legs, keep, every_row)
     if not examples:
         return Split([], [], [])
     rows = np.array([example.row for example in examples])
     road_m = np.cumsum([example.step_m for example in examples])
-    bend_rows = [row for leg in legs for row in np.interp(sharp_bends_m(leg), leg.distance_m, leg.rows)]
+    bend_rows = [row for leg in legs for row in np.interp(leg.sharp_bends_m(), leg.drive.distance_m, leg.drive.rows)]
     held = _held_out(road_m, np.interp(bend_rows, rows, road_m), share)
     guard = min(GUARD_ROWS, len(examples) // 50)
     near = np.convolve(held, np.ones(2 * guard + 1), "same") > 0
     held_out = [
-        leg.part(run) for leg in legs for run in runs_of(np.isin(leg.rows, rows[held])) if run.stop - run.start > 2
+        leg.part(run)
+        for leg in legs
+        for run in runs_of(np.isin(leg.drive.rows, rows[held]))
+        if run.stop - run.start > 2
     ]
     return Split(list(compress(examples, ~near)), list(compress(examples, held)), held_out)
 
 
-def split(recordings: Sequence[Recording], legs: Sequence[Leg], share: float, every_row: bool) -> Split:
-    """Each recording holds out its own share. `every_row` keeps standstill too, as the classic recipes do."""
-    parts = [
-        _split_one(recording, [leg for leg in legs if leg.recording is recording], share, every_row)
-        for recording in recordings
-    ]
+def split(logs: Sequence[CheckedLog], keep: Keep, share: float, every_row: bool) -> Split:
+    """Each log holds out its own share. `every_row` keeps standstill too, as the classic recipes do."""
+    parts = [_split_one(log.recording, log.legs, keep, share, every_row) for log in logs]
     return Split(
         [example for part in parts for example in part.training],
         [example for part in parts for example in part.validation],

@@ -10,6 +10,7 @@ from data.log.recording import Recording
 from data.log.summary import summarise
 from lapwise.common.html_report import Report
 from models.pilot.pilot import Steer, always_straight
+from sim.lane_position import Keep
 from sim.replay.reliability import Verdict
 from sim.replay.report import Driver, add_replays
 from train.steering.evaluate import Evaluation
@@ -23,6 +24,7 @@ class TrainingResult:
     model: str  # the file that was written
     verdict: Verdict
     reasons: list[str]
+    keep: Keep  # the line that the model drives on
     details: list[str]  # figures that do not change the verdict
     report: str  # the report's file
     seconds: float
@@ -30,7 +32,7 @@ class TrainingResult:
     html: str = field(repr=False)
 
     def as_json(self) -> dict[str, object]:
-        return {"model": self.model, "verdict": self.verdict, "reasons": self.reasons, "seconds": self.seconds}
+        return {name: getattr(self, name) for name in ("model", "verdict", "reasons", "seconds", "keep")}
 
     def __str__(self) -> str:
         wrote = f"Wrote {self.model} and {self.report} in {self.seconds:.0f} s."
@@ -74,9 +76,9 @@ def training_report(
         axes.legend()
     report.heading("What to record next")
     places = [
-        f"The bend before line {trace.leg.recording.lines[trace.leg.rows[index]]} of {trace.leg.recording.source}."
+        f"The bend before {trace.leg.drive.place_in_log(index)}."
         for trace in evaluation.traces
-        for index in trace.departures
+        for index in trace.off_road or trace.departures
     ]
     report.bullets([*places[:5], *advice])
     report.heading("Settings")

@@ -2,11 +2,11 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -19,9 +19,10 @@ from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from models.files.locate import model_files
 from models.steering.model import load_steering
+from sim.lane_position import DESCRIPTIONS, DRIVER_KEPT, Keep
 from sim.replay.dead_reckoning import runs_of
-from sim.replay.lane_centre import survey
-from sim.replay.reliability import check_log
+from sim.replay.reliability import CheckedLog, check_log
+from sim.replay.survey import drivers_line
 from train.steering.batches import Views, views_needed
 from train.steering.evaluate import evaluate
 from train.steering.labels import Split, split
@@ -45,6 +46,18 @@ def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
     held = [example.row for example in rows.validation if example.recording is recording]
     runs = runs_of(np.isin(np.arange(len(recording)), held))
     return [(recording.lines[run.start], recording.lines[run.stop - 1]) for run in runs]
+
+
+def _line_to_keep(settings: TrainSettings, logs: Sequence[CheckedLog]) -> Keep:
+    """One line for all the logs, since labels that lead to different ones contradict each other."""
+    with_lanes = [log.recording for log in logs if any(leg.road.lanes.max() > 1 for leg in log.legs)]
+    drivers = drivers_line(with_lanes)
+    keep = cast(Keep, settings.keep or drivers or "middle")
+    if drivers:
+        say(f"{DRIVER_KEPT[drivers]} The model is to keep to {DESCRIPTIONS[keep]}; --keep chooses.")
+    elif settings.keep:
+        say("This road has one lane, so the model keeps to its middle.")
+    return keep
 
 
 @contextmanager
@@ -71,10 +84,11 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
         raise InputError(f"There is no model at {settings.from_}.")
     for path in (settings.out, settings.report_path):
         prepare_output(path, [*model_files(settings.from_), *log_files(recordings)])
-    say(f"Finding the lane along {count:,} rows.")
-    logs = [check_log(recording, survey([recording])) for recording in recordings]
-    legs = [leg for log in logs for leg in log.legs]
-    rows = split(recordings, legs, recipe.validation_share, every_row=bool(recipe.frames))
+    say(f"Finding the road along {count:,} rows.")
+    logs = [check_log(recording) for recording in recordings]
+    keep = _line_to_keep(settings, logs)
+    recipe = replace(recipe, keep=keep)
+    rows = split(logs, keep, recipe.validation_share, every_row=bool(recipe.frames))
     if not rows.training:
         raise InputError("The car hardly moves forwards in this recording, so there is nothing to learn. Record a lap.")
     if not recipe.frames and not recipe.views:
@@ -105,13 +119,14 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     (out,) = save_trained(model, settings.out, stored, companions=[settings.report_path])
 
     steer = load_steering(out)  # as `drive` will, which also leaves it compiled for a quick start
-    evaluation = evaluate(steer, logs, rows)
+    evaluation = evaluate(steer, logs, rows, keep)
     to_record = advice(recordings, [log.motion for log in logs])
     report = training_report(out.name, steer, recordings, trained, history, evaluation, to_record)
     return TrainingResult(
         model=str(out),
         verdict=evaluation.judgement.verdict,
         reasons=evaluation.judgement.reasons,
+        keep=keep,
         details=evaluation.details,
         report=str(report.save(settings.report_path)),
         seconds=round(time.perf_counter() - started_s, 1),

@@ -30,6 +30,7 @@ class Recipe:
     optimiser: Literal["adam", "muon"] = "adam"  # Adam keeps one rate; Muon warms up and then decays
     learning_rate: float = 1e-3
     seed: int = 0
+    keep: str | None = None  # the line to drive on a road of several lanes; None takes the driver's
 
 
 SIDES_AND_FLIPS = ((1, False), (2, False), (1, True), (2, True))
@@ -68,6 +69,9 @@ class TrainSettings(PreprocessingSettings, _Logs):
     from_: File[Path | None] = File("fine-tune this model", metavar="MODEL")
     # Those below replace the recipe's own values.
     seed: Number[int] = Number(0, MAX_SEED, "the same seed gives the same views", Recipe.seed)
+    keep: Choice[str | None] = Choice(
+        ("right", "left", "middle"), "where to drive on a road of two lanes (default: where the driver did)"
+    )
     correction: Number[float | None] = Number(
         0.0, 1.0, "steering added for the left camera and taken off for the right (default: from the geometry)"
     )
@@ -84,7 +88,7 @@ class TrainSettings(PreprocessingSettings, _Logs):
                 PreprocessingSettings.options(), "describes an existing model's preprocessing, so it needs --from"
             )
         if RECIPES[self.recipe].frames:
-            self.refuse(["views"], f"is for the default recipe; {self.recipe} uses every frame")
+            self.refuse(["views", "keep"], f"is for the default recipe; {self.recipe} copies every frame's steering")
 
     @property
     def report_path(self) -> Path:

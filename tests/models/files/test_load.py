@@ -18,6 +18,7 @@ from models.files.locate import find_models
 from models.files.save import save
 from models.keras_import import keras
 from models.load import load_compiled, load_keras, load_network
+from models.runtime import Network
 from models.steering.model import COURSE_PREPROCESSING, load_steering
 from models.steering.preprocessing import Preprocessing
 

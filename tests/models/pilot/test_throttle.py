@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from models.pilot.pilot import Command
@@ -62,3 +64,14 @@ def test_a_blocked_car_does_not_wind_up():
     for frame in range(900):
         throttle.update(0.0, frame / 15)
     assert max(speed for speed, _ in drive(Car(), throttle, 15, start_s=60)) < 10.5
+
+
+@pytest.mark.parametrize("set_mph", [9, 25])
+def test_speed_holds_over_hills_as_steep_and_sudden_as_the_jungle_s(set_mph):
+    car, throttle, along_m, errors_mph, command = Car(), Throttle(set_mph), 0.0, [], 0.0
+    for frame in range(1500):
+        late, command = command, throttle.update(car.speed_mph, frame / 15)
+        car.step(Command(0.0, late), 1 / 15, 0.29 * math.sin(along_m / 13))
+        along_m += car.speed_mph * 0.44704 / 15
+        errors_mph.append(abs(car.speed_mph - set_mph))
+    assert max(errors_mph[150:]) < 1.2

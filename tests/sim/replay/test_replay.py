@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 
 from data.camera import CAMERA_RIGHT_M, PITCH_RAD, Camera
+from data.log import read_recording
 from data.log.odometry import reversing
-from data.log.read import read_recording
-from models.pilot.pilot import always_straight
-from models.steering.model import load_steering
+from models.pilot.pilot import Pilot, always_straight
+from models.steering import load_steering
 from sim.options import open_world
 from sim.replay.closed_loop import replay
-from sim.replay.dead_reckoning import find_legs
-from sim.replay.lane_centre import survey, with_sightings
-from sim.replay.reliability import side_response, steers_back, unknown_share
+from sim.replay.dead_reckoning import find_drives
+from sim.replay.reliability import side_response, steers_back
 from sim.replay.reproject import Window, redraw
+from sim.replay.road import SeenPoints, fit_road
+from sim.replay.survey import drivers_line, survey
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +42,11 @@ def test_a_window_is_the_model_s_own_crop_and_resize(recording):
 
 
 def test_dead_reckoning_follows_the_track(recording):
-    (leg,) = find_legs(recording)
+    (drive,) = find_drives(recording)
     track = open_world("11").track
     start, end = track.pose_at(0), track.pose_at(0.6 * track.length_m)
-    assert leg.length_m == pytest.approx(0.6 * track.length_m, rel=0.02)
-    assert math.hypot(*leg.poses[-1, :2]) == pytest.approx(math.dist(start[:2], end[:2]), abs=5)
+    assert np.ptp(drive.distance_m) == pytest.approx(0.6 * track.length_m, rel=0.02)
+    assert abs(drive.cameras()[-1] - drive.cameras()[0]) == pytest.approx(math.dist(start[:2], end[:2]), abs=5)
 
 
 def test_standstill_is_skipped_and_reversing_splits_the_drive(recording):
@@ -54,35 +55,43 @@ def test_standstill_is_skipped_and_reversing_splits_the_drive(recording):
     throttle[100:120], brake[108:120] = 0, 1
     backed_up = replace(recording, speed_mph=speed, throttle=throttle, brake=brake)
     assert np.flatnonzero(reversing(backed_up)).tolist() == list(range(111, 131))
-    assert [(leg.rows[0], leg.rows[-1]) for leg in find_legs(backed_up)] == [(0, 99), (131, len(recording) - 1)]
+    assert [(drive.rows[0], drive.rows[-1]) for drive in find_drives(backed_up)] == [(0, 99), (131, len(recording) - 1)]
 
 
-def test_sightings_lose_their_outliers_and_give_way_to_the_recorded_path(recording):
-    (leg,) = find_legs(recording)
-    along_m = np.arange(0, 200, 2.5)
-    offset_m = np.where(along_m == 100, 3.0, 0.8)
-    surveyed = with_sightings(leg, along_m, offset_m, np.full(len(along_m), 6.0))
-    assert surveyed.middle_m[leg.distance_m < 180] == pytest.approx(0.8)
-    assert surveyed.middle_m[leg.distance_m > 240] == pytest.approx(0.0)
-    assert unknown_share([surveyed]) == pytest.approx(np.mean(leg.distance_m > 210), abs=0.02)
+def test_a_road_loses_its_outliers_and_is_not_claimed_where_it_was_not_seen(recording):
+    (drive,) = find_drives(recording)
+    rows = np.flatnonzero(drive.distance_m < 200)
+    across = np.tile([-1.0, 0.0, 1.0], len(rows))
+    rows = rows.repeat(3)
+    right_m = 0.8 + 3 * across + 3.0 * (rows == 150)
+    points = drive.cameras()[rows] - 1j * right_m * np.exp(1j * drive.heading_rad[rows])
+    seen = SeenPoints(points, drive.distance_m[rows], across, np.full(len(rows), 50.0))
+    road = fit_road(drive, seen, (np.array([100.0]), np.array([3.0])))
+    middle_m = -road.locate(drive.cameras(), drive.distance_m)[1]
+    assert middle_m[drive.distance_m < 190] == pytest.approx(0.8, abs=0.03)
+    assert np.array(road.width_at(np.array([100.0]))).ravel() == pytest.approx([3.1, 2], abs=0.03)
+    assert road.along_m[road.seen].max() == pytest.approx(200, abs=6)
 
 
 @pytest.mark.parametrize("centre_only", [False, True])
 def test_a_driver_keeps_the_lane_and_driving_straight_does_not(recording, centre_only):
     if centre_only:
         recording = replace(recording, images=[(centre, None, None) for centre, _, _ in recording.images])
-    (leg,) = survey([recording])
-    assert np.abs(leg.middle_m).mean() < 0.15
-    assert replay(leg, always_straight).score.departures > 3
-    score = replay(leg, load_steering(None), delay_s=0.1).score
-    assert (score.departures, score.mean_offset_m < 0.25) == (0, True)
-    assert replay(leg, load_steering(None), delay_s=1.5).score.departures > 0
-    response = side_response(load_steering(None), [leg])
+    (leg,), steer = survey(recording, hilly=False), load_steering(None)
+    assert np.abs(leg.body_places()[1]).mean() < 0.15
+    assert replay(leg, Pilot(always_straight), "middle").score.off_road > 3
+    score = replay(leg, Pilot(steer), "middle", delay_s=0.1).score
+    assert (score.departures, score.mean_offset_m < 0.25, score.judged_km) == (0, True, pytest.approx(score.km))
+    assert replay(leg, Pilot(steer), "middle", delay_s=1.5).score.departures > 0
+    response = side_response(steer, [leg])
     assert len(response) == 0 if centre_only else steers_back(response) > 0.95
+    assert drivers_line([recording]) is None
 
 
 def test_regression_guard_on_the_real_lap_s_middle(shared):
-    (leg,) = survey([read_recording(shared / "data/lake-lap")])
-    traced = leg.with_middle(np.loadtxt(shared / "data/road-centre/lake-lap.txt"))
-    assert np.abs(leg.middle_m - traced.middle_m).mean() < 0.22  # the target is 0.15; the recorded path is 0.40 off
-    assert replay(traced, always_straight).score.departures == pytest.approx(37, rel=0.2)
+    """The tracing ignores the camera's roll, which moves it 0.2 m sideways, so that constant is taken out."""
+    (leg,) = survey(read_recording(shared / "data/lake-lap"), hilly=False)
+    errors_m = leg.camera_places()[1] + np.loadtxt(shared / "data/road-centre/lake-lap.txt")[leg.drive.rows]
+    assert np.abs(errors_m + 0.2).mean() < 0.22  # the recorded path is 0.40 m off
+    assert leg.seen().all()
+    assert replay(leg, Pilot(always_straight), "middle").score.departures == pytest.approx(37, rel=0.2)

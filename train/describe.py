@@ -1,4 +1,7 @@
-"""The work of `python -m data`: what some recordings hold, what is wrong with them, and what to record next."""
+"""The work of `python -m data`: what some recordings hold, what is wrong with them, and what to record next.
+
+It is here because it needs the lane network, to say which lane the driver kept.
+"""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -15,15 +18,18 @@ from lapwise.common.file_kinds import Kind
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from lapwise.common.settings import PathLike
+from sim.lane_position import DESCRIPTIONS, DRIVER_KEPT
+from sim.replay.survey import drivers_line
 
 
 class Description:
-    """`rows`, `km`, `steered_by`, `problems` and `advice` are as in the JSON."""
+    """`rows`, `km`, `steered_by`, `keep`, `problems` and `advice` are as in the JSON."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self._recordings, self._whole = recordings, summarise(recordings)
         self._motions = [check_motion(recording) for recording in recordings]
         self.rows, self.km, self.steered_by = self._whole.rows, round(self._whole.km, 3), self._whole.device
+        self.keep = drivers_line(recordings)  # None on a road of one lane
         self.advice = advice(recordings, self._motions)
         self.problems = [
             f"{recording.source}: {problem}" if len(recordings) > 1 else problem
@@ -32,7 +38,12 @@ class Description:
         ]
 
     def as_json(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("rows", "km", "steered_by", "problems", "advice")}
+        return {name: getattr(self, name) for name in ("rows", "km", "steered_by", "keep", "problems", "advice")}
+
+    def _line_kept(self) -> list[str]:
+        if not self.keep:
+            return []
+        return [f"{DRIVER_KEPT[self.keep]} `train` will aim for {DESCRIPTIONS[self.keep]}; --keep chooses.", ""]
 
     def as_text(self, all_problems: bool = False) -> str:
         lines = []
@@ -46,7 +57,9 @@ class Description:
             lines += [str(recording.source), *_labelled(rows), ""]
         if len(self._recordings) > 1:
             lines += ["Together", *_labelled(self._whole.facts()), ""]
-        return "\n".join([*lines, "What to record next", *(f"  - {sentence}" for sentence in self.advice)])
+        return "\n".join(
+            [*lines, *self._line_kept(), "What to record next", *(f"  - {sentence}" for sentence in self.advice)]
+        )
 
 
 def _labelled(rows: list[tuple[str, str]]) -> list[str]:
