@@ -1,7 +1,8 @@
-"""The jungle: how well the survey places the car, and whether replay agrees with a closed-loop judge.
+"""The jungle: how well the survey places the car, and whether our scores agree with a closed-loop judge.
 
     python benchmarks/jungle.py --poses LOG POSES.csv
-    python benchmarks/jungle.py --judge FOLDER --model MODEL... [--laps plain reversed no-shadows] [--replay LOG...]
+    python benchmarks/jungle.py --judge FOLDER --model MODEL... [--laps plain reversed no-shadows]
+        [--replay LOG...] [--built-in TRACK...]
 
 POSES.csv has the true `right_m` of each centre `image`. FOLDER holds `twin`, a program that draws Unity's jungle from
 the simulator's own data and dials a server. Neither is in this repository, and nothing is trained on its pictures.
@@ -62,6 +63,7 @@ def main():
     parser.add_argument("--model", nargs="+", default=[], help="model files, or `bundled`")
     parser.add_argument("--laps", nargs="+", choices=LAPS, default=["plain"])
     parser.add_argument("--replay", type=Path, nargs="+", default=[], metavar="LOG")
+    parser.add_argument("--built-in", nargs="+", default=[], metavar="TRACK")
     args = parser.parse_args()
     for log, poses in args.poses:
         errors_m = survey_errors_m(log, poses)
@@ -71,6 +73,10 @@ def main():
     for name, model in models.items() if args.judge else ():
         for lap in args.laps:
             print(name, lap, drive_lap(args.judge, model, lap), flush=True)
+    for track in args.built_in:
+        results = lapwise.score([lapwise.load_steering(model) for model in models.values()], track=track)
+        for name, result in zip(models, results, strict=False):
+            print(f"{name}, {track}: {result.tracks[track].verdict}; {result.off_road} off road")
     for log in args.replay:
         results = lapwise.score([lapwise.load_steering(model) for model in models.values()], log=log)
         for name, result in zip(models, results, strict=False):

@@ -19,6 +19,8 @@ from data.images import PICTURE_SUFFIXES
 from data.unity_text import parse_number
 from lapwise.common.errors import InputError
 
+Patterns = Mapping[str, Sequence[str]]  # for each column, the names that it may have
+
 SEPARATORS = "\t;|,"  # the comma is last, since it may be a decimal mark
 PADDING = " \t\"'\xa0\ufeff"
 MAX_LINE_CHARACTERS = 100_000
@@ -138,11 +140,13 @@ class Table:
         return InputError(f"Line {row.line} of {self.path}: its {column} is {fault}{shown}. Correct or delete it.")
 
 
-def read_table(path: Path, wanted: Mapping[str, Sequence[str]], max_bytes: int, *, in_order: bool = False) -> Table:
+def read_table(
+    path: Path, wanted: Patterns, max_bytes: int, *, in_order: bool = False, optional: Patterns | None = None
+) -> Table:
     """The rows of a table, without titles, `#` comments and empty rows.
 
     `wanted` gives each column's patterns for `find_column`. With `in_order` a header is optional, and without one
-    the columns are taken to come first, in that order.
+    the columns are taken to come first, in that order. The `optional` columns are found only by a header.
     """
     rows = list(_rows(path, read_text(path, max_bytes)))
     header, found = _header(path, rows[:SAMPLED_LINES], wanted, optional=in_order)
@@ -152,6 +156,7 @@ def read_table(path: Path, wanted: Mapping[str, Sequence[str]], max_bytes: int, 
     rows = list(itertools.dropwhile(lambda row: not _holds_data(row.cells), rows))  # titles, or a row of units
     if header:
         _refuse_split_numbers(path, header, rows)
+        found |= _columns(header, optional or {})
     else:
         margin = min((next(index for index, cell in enumerate(row.cells) if cell) for row in rows), default=0)
         found = {name: margin + index for index, name in enumerate(wanted)}
@@ -203,16 +208,18 @@ def _is_comment(cells: Sequence[str]) -> bool:
     return first.startswith("#") and not is_broken_row
 
 
-def _header(
-    path: Path, rows: Sequence[Row], wanted: Mapping[str, Sequence[str]], *, optional: bool
-) -> tuple[Row | None, dict[str, int]]:
+def _columns(header: Row, wanted: Patterns) -> dict[str, int]:
+    names = [column_name(cell) for cell in header.cells]
+    return {name: index for name in wanted if (index := find_column(names, wanted[name])) is not None}
+
+
+def _header(path: Path, rows: Sequence[Row], wanted: Patterns, *, optional: bool) -> tuple[Row | None, dict[str, int]]:
     """The row that names the columns, and where each one is."""
     missing = list(wanted)
     for row in rows:
         if len(row.cells) > 1 and all(map(_is_value, filter(None, row.cells))):
             break  # the data has begun
-        names = [column_name(cell) for cell in row.cells]
-        found = {name: index for name in wanted if (index := find_column(names, wanted[name])) is not None}
+        found = _columns(row, wanted)
         if len(found) == len(wanted):
             return row, found
         if not (_is_comment(row.cells) or _holds_data(row.cells)):

@@ -78,7 +78,7 @@ def serve(settings: ServeSettings) -> DriveResult:
     if settings.sim:
         from sim.options import open_simulation
 
-        simulation = open_simulation(settings)
+        simulation = open_simulation(settings, signs="signs" in settings.layers or settings.obey_signs)
     recorder = FrameRecorder(folder) if folder else None
 
     usual_port = 0 if settings.sim else DEFAULT_PORT

@@ -5,12 +5,14 @@
 """
 
 from lapwise.common.errors import InputError
+from lapwise.env_registration import register_environment
 from lapwise.own_packages import import_own_packages, refuse_others_modules
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Pilot", "load_steering", "read_recording", "score", "serve", "train"]
 
 import_own_packages()
+register_environment()
 
 TYPE_CHECKING = False  # type checkers take it as true, and `typing` is not imported for it
 if TYPE_CHECKING:

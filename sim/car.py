@@ -30,7 +30,7 @@ class Car:
         throttle = max(-1.0, min(1.0, command.throttle))
         for _ in range(steps):
             self._accelerate(throttle, seconds / steps, grade)
-            distance_m = self.speed_mph * METRES_PER_SECOND_PER_MPH * seconds / steps
+            distance_m = self.speed_mph * METRES_PER_SECOND_PER_MPH * seconds / steps / math.hypot(1, grade)
             self.pose = self.pose.driven(distance_m, command.steering)
 
     def _accelerate(self, throttle: float, seconds: float, grade: float) -> None:

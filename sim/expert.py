@@ -3,7 +3,7 @@
 from data.car import METRES_PER_SECOND_PER_MPH, pursue
 from sim.simulation import Simulation
 
-LOOK_AHEAD_M, LOOK_AHEAD_S = 2.8, 0.2  # a fixed distance, and more with speed
+LOOK_AHEAD_M, LOOK_AHEAD_S = 1.5, 0.1  # a fixed distance, and more with speed
 
 
 def expert_steering(simulation: Simulation) -> float:

@@ -38,7 +38,7 @@ def record(settings: RecordSettings) -> Score:
     simulation, throttle = open_simulation(settings), Throttle(settings.speed)
     folder, world = _make_folders(settings.record, settings.masks), simulation.world
     # Times come from a checksum of the drive, so that it always has the same file names, and other drives do not.
-    description = repr((world.look, world.seed, settings.speed, settings.wander))
+    description = repr((world.look, world.seed, world.weather, world.shadows, settings.speed, settings.wander))
     checksum = zlib.crc32(description.encode() + world.track.points.tobytes())
     start_s, dice = START_OF_2020_S + (checksum >> 4), random.Random(checksum)
     wanders = 0
@@ -82,6 +82,6 @@ def _write_pictures(simulation: Simulation, folder: Path, stamp: str, masks: boo
         paths.append(folder / IMAGES / f"{name}_{stamp}.jpg")
         paths[-1].write_bytes(simulation.frame(camera))
         if masks:
-            mask = simulation.world.lane_mask(simulation.car.pose, camera)
+            mask = simulation.world.lane_mask(simulation.car.pose, camera, simulation.footing)
             (folder / MASKS / f"{name}_{stamp}.png").write_bytes(cv2.imencode(".png", mask)[1].tobytes())
     return paths

@@ -1,12 +1,16 @@
 """The bookkeeping of a drive, wherever its pictures come from."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+
+from data.images import Picture
 
 # Autonomy as Bojarski et al. 2016 define it: a person would take over for 6 s at each excursion past 1 m.
 EXCURSION_M = 1.0
 INTERVENTION_S = 6.0
 BACK_IN_LANE = 0.85  # of the room in the lane, so that running along a line is one departure and not many
+
+Watch = Callable[[Picture, float, float, float], None]  # a frame, its time in seconds, speed in mph, steering
 
 
 def times(count: int) -> str:

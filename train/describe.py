@@ -100,6 +100,10 @@ class DescribedRecording(Recording):
         return self.description.steered_by
 
     @property
+    def keep(self) -> str | None:
+        return self.description.keep
+
+    @property
     def advice(self) -> list[str]:
         return self.description.advice
 

@@ -8,7 +8,7 @@ from lapwise.common.settings import Flag
 from lapwise.common.streams import refuse_mixed_output, summary_stream
 
 EXAMPLES = (
-    "model.h5 --track lake",
+    "model.h5 --track unity-lake --weather fog:0.3 --weather fog:0.6 --weather fog:0.9",
     "model.h5 other.h5 --log driving_log.csv --report replay.html",
     "submissions --json",
     "model.h5 --speed 30 --delay 100 --fail-off-road",

@@ -1,8 +1,7 @@
-"""Scoring a driver on replays of real recordings, and the video of those replays."""
+"""Scoring a driver on replays of real recordings."""
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from data.camera import PITCH_RAD
@@ -10,16 +9,14 @@ from data.car import DEFAULT_SPEED_MPH
 from data.images import Picture
 from data.log.recording import Recording
 from drive.score.figures import figures_of
-from drive.score.result import Result, TrackResult, log_caveats
+from drive.score.result import LogResult, Result, log_caveats
 from drive.score.settings import ScoreSettings
+from drive.score.video import ScoreVideo
 from lapwise.common.errors import InputError
-from lapwise.common.messages import say
 from lapwise.common.progress import progress
-from lapwise.common.safe_write import atomic
 from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
-from models.steering.model import network_of
 from sim.lane_position import Keep
-from sim.replay.closed_loop import Trace, Watch, from_their_own_line, replay
+from sim.replay.closed_loop import Trace, from_their_own_line, replay
 from sim.replay.reliability import (
     CheckedLog,
     check_log,
@@ -32,41 +29,13 @@ from sim.replay.reliability import (
 )
 from sim.replay.report import Driver
 from sim.replay.survey import drivers_line
-
-
-class ReplayVideo:
-    """One video of several drivers in turn. The file is made with the first picture."""
-
-    def __init__(self, settings: ScoreSettings, output: atomic) -> None:
-        self._settings, self._output = settings, output
-        self._open_file = ExitStack()
-        self._write: Callable[[Picture, float], None] | None = None
-
-    def watcher(self, name: str, driver: Callable[..., Any]) -> Watch:
-        """A function that adds each frame of this driver's replay."""
-        from drive.media.mp4 import finished_video
-        from drive.overlays.draw import Instruments, draw_overlays
-        from drive.overlays.perception import Perception
-
-        layers = self._settings.layers
-        perception = Perception(lambda: network_of(driver), self._settings, layers)
-
-        def add_frame(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
-            self._write = self._write or self._open_file.enter_context(finished_video(self._output))
-            seen = perception.see(frame, layers, follows=True)
-            self._write(draw_overlays(frame, seen, Instruments(steering, speed_mph, title=name)), time_s)
-
-        return add_frame
-
-    def close(self) -> None:
-        self._open_file.close()
-        say(f"Wrote {self._output.path}" if self._write else "No model was replayed, so there is no video.")
+from sim.score import Watch
 
 
 class ReplayScorer:
     """Each log is judged by itself, and one whose figures could not be trusted is not replayed."""
 
-    def __init__(self, settings: ScoreSettings, recordings: Sequence[Recording], video: ReplayVideo | None) -> None:
+    def __init__(self, settings: ScoreSettings, recordings: Sequence[Recording], video: ScoreVideo | None) -> None:
         self._settings, self._video = settings, video
         self._logs = {str(recording.source): check_log(recording) for recording in recordings}
         self._starts = {source: drivers_line([log.recording]) or "middle" for source, log in self._logs.items()}
@@ -89,7 +58,7 @@ class ReplayScorer:
             for source, log in self._logs.items():
                 own, own_outputs = self._replay(driver, log, self._starts[source], watch)
                 judgements[source] = judge(log, steer, own, own_outputs)
-                tracks[source] = TrackResult(
+                tracks[source] = LogResult(
                     verdict=judgements[source].verdict,
                     keep=own[0].keep if own else None,
                     caveats=[*log.faults, *log.doubts, *notes(log)],

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from data.log.read import log_files, read_recordings
-from drive.score.recordings import ReplayScorer, ReplayVideo
+from drive.score.recordings import ReplayScorer
 from drive.score.result import Result, Results, report_of
 from drive.score.settings import ScoreSettings
 from drive.score.tracks import TrackScorer
+from drive.score.video import ScoreVideo
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
 from lapwise.common.safe_write import atomic, prepare_output
@@ -24,17 +25,17 @@ Scorer = Callable[[str, Callable[..., Any]], Result]  # takes a name, and a stee
 def score(settings: ScoreSettings, *, keep_replays: bool = True) -> Results:
     """A model file that cannot be scored gets a result that holds its error, and the others go on.
 
-    A report of a replay needs its model. Without `keep_replays`, only one model is in memory at a time.
+    A report needs each model's drives. Without `keep_replays`, only one model is in memory at a time.
     """
     recordings = read_recordings(settings.log)
     paths = [model for model in settings.models if isinstance(model, str)]
     for output in filter(None, (settings.report, settings.record)):
-        prepare_output(output, [*paths, *log_files(recordings)])
-    video = ReplayVideo(settings, atomic(settings.record)) if settings.record else None
-    scorer = ReplayScorer(settings, recordings, video) if settings.log else TrackScorer(settings)
+        prepare_output(output, [*paths, *settings.track, *log_files(recordings)])
+    video = ScoreVideo(settings, atomic(settings.record)) if settings.record else None
+    scorer = ReplayScorer(settings, recordings, video) if settings.log else TrackScorer(settings, video)
     with closing(video) if video else nullcontext():
         scored = _score_models(settings, scorer)
-        results = Results(result if keep_replays else replace(result, replays=None) for result in scored)
+        results = Results(result if keep_replays else replace(result, replays=None, laps={}) for result in scored)
     results.append(scorer("always straight", always_straight))
     if settings.report:
         say(f"Wrote {report_of(results).save(settings.report)}")

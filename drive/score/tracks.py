@@ -1,42 +1,95 @@
 """Scoring a driver on laps of the built-in simulator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from drive.score.figures import figures_of
-from drive.score.result import Result, TrackResult
+from drive.score.lap_trace import LapTrace, Tracer
+from drive.score.result import LapResult, Result
 from drive.score.settings import ScoreSettings
+from drive.score.video import ScoreVideo
 from lapwise.common.progress import progress
-from models.pilot.pilot import as_pilot
-from sim.options import open_world
-from sim.replay.reliability import output_fault, watched
-from sim.simulation import Simulation, drive_offline
-from sim.world.catalogue import TRACKS
+from models.pilot.pilot import always_straight, as_pilot
+from sim.options import world_of
+from sim.replay.reliability import judge_laps, output_fault, watched
+from sim.score import Watch
+from sim.simulation import Advance, Simulation, drive_offline
+from sim.world.catalogue import SCORED_TRACKS
+from sim.world.weather import CLEAR
 
 
 class TrackScorer:
-    """Every driver meets the same worlds."""
+    """Every driver meets the same worlds: each track, in each weather."""
 
-    def __init__(self, settings: ScoreSettings) -> None:
-        self._settings = settings
-        tracks = settings.track or TRACKS
-        self._worlds = {track: open_world(track, settings.look, settings.seed, settings.reverse) for track in tracks}
+    def __init__(self, settings: ScoreSettings, video: ScoreVideo | None) -> None:
+        self._settings, self._video = settings, video
+        weathers = dict.fromkeys(settings.weather or [CLEAR])
+        worlds = {track: world_of(settings, track) for track in settings.track or SCORED_TRACKS}
+        self._worlds = {
+            f"{track}, {weather}" if len(weathers) > 1 else track: (track, world.in_weather(weather))
+            for track, world in worlds.items()
+            for weather in weathers
+        }
 
     def __call__(self, name: str, driver: Callable[..., Any]) -> Result:
-        settings, outputs = self._settings, list[float]()
+        settings, is_baseline = self._settings, driver is always_straight
         drives = {
-            track: Simulation(world, settings.laps, settings.delay / 1000) for track, world in self._worlds.items()
+            label: Simulation(world, settings.laps, settings.delay / 1000) for label, (_, world) in self._worlds.items()
         }
+        tracks, laps, faults, all_outputs = {}, {}, [], []
         with progress(name, sum(drive.goal_m for drive in drives.values())) as advance:
-            for drive in drives.values():
-                pilot = as_pilot(driver, settings.speed, insist=bool(settings.given("speed")))
-                drive_offline(drive, watched(pilot, outputs), advance)
-        faults = [
-            f"The car stopped gaining ground on {track}, after {drive.progress_m:.0f} m. Check its throttle."
-            for track, drive in drives.items()
-            if drive.stalled
-        ]
-        faults += filter(None, [output_fault(outputs)])
-        tracks = {track: TrackResult(**figures_of([drive.score()])) for track, drive in drives.items()}
-        whole = figures_of([drive.score() for drive in drives.values()])
-        return Result(model=name, tracks=tracks, faults=faults, caveats=faults, **whole)
+            for label, drive in drives.items():
+                watch = self._video.watcher(f"{name}: {label}", driver) if self._video and not is_baseline else None
+                outputs, laps[label] = self._drive(drive, driver, advance, watch)
+                stall = (
+                    f"The car stopped gaining ground on {label}, after {drive.progress_m:.0f} m. Check its throttle."
+                )
+                own_faults = list(filter(None, [stall if drive.stalled else None, output_fault(outputs)]))
+                judgement = judge_laps(drive.score(), settings.laps, drive.least_margin_m, own_faults)
+                is_timed = settings.laps >= 1 and not drive.stalled
+                tracks[label] = LapResult(
+                    track=self._worlds[label][0],
+                    weather=str(drive.world.weather),
+                    verdict=judgement.verdict,
+                    reasons=judgement.reasons,
+                    lap_seconds=round(drive.time_s / settings.laps, 1) if is_timed else None,
+                    **figures_of([drive.score()]),
+                )
+                faults += [stall] * drive.stalled
+                all_outputs += outputs
+        faults += filter(None, [output_fault(all_outputs)])
+        return Result(
+            model=name,
+            tracks=tracks,
+            faults=faults,
+            caveats=faults,
+            fails_from=_fails_from(drives, tracks) if len(settings.weather) > 1 else None,
+            laps={} if is_baseline else laps,
+            **figures_of([drive.score() for drive in drives.values()]),
+        )
+
+    def _drive(
+        self, drive: Simulation, driver: Callable[..., Any], advance: Advance, watch: Watch | None
+    ) -> tuple[list[float], LapTrace]:
+        """The driver's outputs, and where the car went."""
+        outputs, tracer = list[float](), Tracer(drive)
+        pilot = as_pilot(driver, self._settings.speed, insist=bool(self._settings.given("speed")))
+
+        def after_step(metres: float) -> None:
+            advance(metres)
+            tracer()
+
+        drive_offline(drive, watched(pilot, outputs), after_step, watch)
+        return outputs, LapTrace(drive.world, tracer.moments)
+
+
+def _fails_from(
+    drives: Mapping[str, Simulation], results: Mapping[str, LapResult]
+) -> dict[str, dict[str, float | None]]:
+    """For each track and kind of weather, the least strength at which the car left the road or stalled."""
+    found: dict[str, dict[str, float | None]] = {}
+    for label, drive in sorted(drives.items(), key=lambda named: -named[1].world.weather.strength):
+        kind, strength = drive.world.weather
+        kinds = found.setdefault(results[label].track, {})
+        kinds[kind] = strength if results[label].off_road or drive.stalled else kinds.get(kind)
+    return found

@@ -15,7 +15,7 @@ def mix(first: ArrayLike, second: ArrayLike, share: ArrayLike) -> Field:
 
 
 def with_alpha(colours: ArrayLike, alpha: ArrayLike = 255) -> Picture:
-    """RGBA bytes. Frames are drawn with four channels, which OpenCV warps fastest."""
+    """RGBA bytes."""
     picture = cv2.cvtColor(np.clip(np.asarray(colours), 0, 255).astype(np.uint8), cv2.COLOR_RGB2RGBA)
     picture[..., 3] = alpha
     return np.asarray(picture, np.uint8)

@@ -1,84 +1,60 @@
-"""The road's surface, as a table of cross-sections in which the ground's pixels look up their colours."""
+"""Pictures of the road's surfaces. Each repeats along the road."""
 
 import cv2
 import numpy as np
 
-from data.camera import FOCAL_PX, HEIGHT_M
 from data.images import Picture
 from sim.render.colours import mix, with_alpha
-from sim.world.noise import Field, Random, noise
-from sim.world.road import BRIDGE_MARGIN_M, SIDES, Road, Verge, running_mean
-from sim.world.themes import WHITE, Band, Look
+from sim.world.noise import Random, noise
+from sim.world.road import SIDES
+from sim.world.themes import WHITE, Band, Colour, Look
 
-HALF_SECTION_M = 20.0
-COLUMN_M = 0.025
-SLICES_PER_STATION = 8
-BLUR_DEPTHS_M = 2.0 * 1.5 ** np.arange(10)  # each distance has its own copy of the texture, blurred to a pixel's size
-SUNLIT_STEPS = 4
-OPEN_GROUND, SMOOTH, GRAINY = 0, 90, 255  # alpha: how much of the asphalt's grain shows
+ROWS, COLUMNS = 256, 512
+SHORTEST_M = 7.0
+SPARE_M = 1.0  # beyond each edge, for where the road is wider than usual
+COBBLES_M = 4.0
 
 
-class RoadTexture:
-    def __init__(self, road: Road, random: Random) -> None:
-        sun = np.exp(2j * np.pi * random.random())
-        facing_sun = [(side * 1j * road.track.forwards / sun).real for side in SIDES]
-        sunlit = [np.rint(np.clip(0.3 + 1.5 * facing, 0, 1) * SUNLIT_STEPS) for facing in facing_sun]
-        keys = np.column_stack([road.verges[-1], road.verges[1], *sunlit]).astype(int)
-        sections, section_at = np.unique(keys, axis=0, return_inverse=True)
-        self.picture = _cross_sections(road.look, sections, random)
-        self.row_at = _rows(road, section_at.ravel(), len(sections))
+def asphalt(look: Look, random: Random) -> tuple[Picture, tuple[float, float]]:
+    """The picture, and its width and length in metres. It wraps round, with the car's lane's middle at column 0."""
+    dash_m, gap_m = look.rhythm_m
+    length_m = (dash_m + gap_m) * np.ceil(SHORTEST_M / (dash_m + gap_m))
+    width_m = sum(look.paved_m(side) + SPARE_M for side in SIDES)
+    right_m = (np.arange(COLUMNS) + 0.5) * width_m / COLUMNS
+    right_m -= width_m * (right_m > look.paved_m(1) + SPARE_M)
+    sections = np.full((2, COLUMNS, 4), (*look.asphalt, 1), np.float32)  # between two dashes, and on one
+    for side, lanes in zip(SIDES, (look.lanes_left, look.lanes_right), strict=True):
+        start_m = look.lane_width_m / 2
+        for band in [look.divider, Band(look.lane_width_m, None)] * lanes + list(look.edge(side)):
+            is_last = start_m + band.width_m > look.paved_m(side) - 1e-6
+            cover = (band.width_m / 2 - np.abs(side * right_m - start_m - band.width_m / 2)) * COLUMNS / width_m + 0.5
+            cover[is_last & (side * right_m > start_m + band.width_m / 2)] = 1
+            if band.colour:  # paint hides most of the grain
+                sections[int(band.dashed) :] = mix(sections[int(band.dashed) :], (*band.colour, 0.35), cover)
+            start_m += band.width_m
+    on_dash = np.arange(ROWS) * length_m / ROWS % (dash_m + gap_m) < dash_m
+    surface = sections[on_dash.astype(int)]
+    size = look.grain_m * COLUMNS / width_m
+    grain = noise(random, ROWS, COLUMNS, 2.5 * size, roughness=1.2) * look.grain * surface[..., 3]
+    wear = 0.03 * noise(random, 1, COLUMNS, 30) + 0.02 * cv2.resize(noise(random, 32, 64, 8), (COLUMNS, ROWS))
+    return with_alpha(surface[..., :3] * (1 + grain + wear)[..., None]), (width_m, length_m)
 
 
-def _cross_sections(look: Look, sections: np.ndarray, random: Random) -> Picture:
-    """One cross-section in each row. For each blur, each section has a row between two dashes, then a row on one."""
-    wear = 1 + 0.025 * noise(random, 1, round(2 * HALF_SECTION_M / COLUMN_M), 30)[0]
-    rows = []
-    for left_verge, right_verge, left_sun, right_sun in sections:
-        for on_dash in (False, True):
-            left = half_section(look, -1, Verge(left_verge), left_sun / SUNLIT_STEPS, on_dash)
-            right = half_section(look, 1, Verge(right_verge), right_sun / SUNLIT_STEPS, on_dash)
-            rows.append(np.vstack([left[::-1], right]))
-    sharp = np.array(rows)
-    sharp[..., :3] *= wear[:, None]
-    blurs = [cv2.blur(sharp, (round(depth_m / FOCAL_PX / COLUMN_M) * 2 + 1, 1)) for depth_m in BLUR_DEPTHS_M]
-    return with_alpha(np.vstack(blurs)[..., :3], np.tile(sharp[..., 3], (len(blurs), 1)))
+def cobbles(look: Look, random: Random) -> Picture:
+    rows, columns = np.indices((128, 128)) + np.rint(0.8 * noise(random, 128, 128, 8)).astype(int)
+    course, stone = rows // 8 % 16, (columns + 4 * (rows // 8 % 2)) // 8 % 16
+    joint = (rows % 8 == 0) | ((columns + 4 * (course % 2)) % 8 == 0)
+    shade = np.where(joint, 0.68, random.normal(1.1, 0.09, (16, 16))[course, stone])
+    return with_alpha((shade + 0.05 * noise(random, 128, 128, 20))[..., None] * look.cobbles)
 
 
-def _rows(road: Road, section_at: np.ndarray, sections: int) -> Field:
-    """The texture's row for each slice of the road and each blur. A fraction blends a dash with its gap."""
-    section = np.repeat(section_at, SLICES_PER_STATION)
-    slice_m = road.track.step_m / SLICES_PER_STATION
-    dash_m, gap_m = road.look.rhythm_m
-    on_dash = np.arange(len(section)) * slice_m % (dash_m + gap_m) < dash_m
-    slices_per_pixel = np.rint(BLUR_DEPTHS_M**2 / (FOCAL_PX * HEIGHT_M) / slice_m).astype(int)
-    rows = [2 * (blur * sections + section) + running_mean(on_dash, size) for blur, size in enumerate(slices_per_pixel)]
-    return np.stack(rows, axis=1, dtype=np.float32)
+def stripes(colour: Colour) -> Picture:
+    return with_alpha(np.repeat([[colour], [WHITE]], 16, axis=0))
 
 
-def half_section(look: Look, side: int, verge: Verge, sunlit: float, on_dash: bool) -> Field:
-    """RGBA from the middle of the car's lane outwards."""
-    lane = Band(look.lane_width_m, None)
-    lanes = [Band(look.lane_width_m / 2, None)] + [look.divider, lane] * (
-        look.lanes_left if side < 0 else look.lanes_right
+def mottled(random: Random, contrast: float, size: float = 3) -> Picture:
+    """Grey, about 128, to be tinted. Its patches are a little warmer or cooler."""
+    shade, warmth = noise(random, 256, 256, size, roughness=1.3), cv2.resize(noise(random, 64, 64, 4), (256, 256))
+    return with_alpha(
+        128 * (1 + contrast * (shade[..., None] + warmth[..., None] * np.array([0.12, 0, 0.1], np.float32)))
     )
-    edge = list(look.edge(side))
-    if look.sunlit_kerb and edge[-1].colour:
-        red, green, blue = mix(edge[-1].colour, look.sunlit_kerb, sunlit)
-        edge[-1] = Band(edge[-1].width_m, (red, green, blue))
-    if verge == Verge.KERB:
-        edge = [*edge[:-1][:2], Band(1.1, look.striped_kerb if on_dash else WHITE), *edge[-1:]]
-    elif verge == Verge.DIRT:
-        edge = [Band(1.4, (look.dirt[0] * 1.15, look.dirt[1] * 1.15, look.dirt[2] * 1.25)), Band(9, look.dirt)]
-    elif verge == Verge.BRIDGE:
-        edge = [Band(BRIDGE_MARGIN_M, None)]
-    section = np.full((round(HALF_SECTION_M / COLUMN_M), 4), (*look.grass, OPEN_GROUND), np.float32)
-    surface = np.full_like(section, (*look.asphalt, GRAINY))
-    if verge == Verge.BRIDGE:
-        joints = (np.arange(len(section)) + 4 * on_dash) % 8 < 2
-        surface[:, :3] = np.outer(np.where(joints, 0.72, 1.09), look.cobbles)
-    start_m = 0.0
-    for band in lanes + edge:
-        span = slice(round(start_m / COLUMN_M), round((start_m + band.width_m) / COLUMN_M))
-        section[span] = (*band.colour, SMOOTH) if band.colour and (on_dash or not band.dashed) else surface[span]
-        start_m += band.width_m
-    return section

@@ -102,10 +102,10 @@ def pylon(_random: Random, _look: Look) -> Picture:
 
 
 def post(_random: Random, _look: Look) -> Picture:
-    marker = np.zeros((64, 20, 4), np.uint8)
-    marker[:, 8:12] = 186, 190, 194, 255
-    marker[:8] = 224, 218, 216, 255
-    marker[2:6] = 214, 84, 88, 255
+    marker = np.zeros((64, 14, 4), np.uint8)
+    marker[:, 6:8] = 186, 190, 194, 255
+    marker[:8] = 220, 214, 214, 255
+    marker[1:3] = marker[5:7] = 208, 112, 116, 255
     return marker
 
 

@@ -17,15 +17,13 @@ from models.pilot.pilot import Command, always_straight, with_clock, within_limi
 from sim.lane_position import Keep, lane_room_m, line_kept, line_m, road_room_m
 from sim.replay.reproject import nearest_camera, view_from
 from sim.replay.survey import Leg
-from sim.score import Score, Tally
+from sim.score import Score, Tally, Watch
 
 # A view is true enough if it is this near a recorded camera's place and direction.
 REACH_M, REACH_RAD = 2.8, math.radians(35)
 # A car that leaves the road this soon after its last true view was already on its way off.
 COMMITTED_M = 6.0
 ACROSS_THE_ROAD_RAD = math.radians(50)  # a car that points this far from the road's direction has left it
-
-Watch = Callable[[Picture, float, float, float], None]  # a frame, its time in seconds, speed in mph, steering
 
 
 @dataclass(frozen=True)
@@ -79,6 +77,17 @@ class Trace:
             if index in off_road:
                 tally.leave_road()
         return tally.score(), departures
+
+    @property
+    def points(self) -> NDArray[np.complex128]:
+        return self.leg.cameras
+
+    @property
+    def distance_m(self) -> Floats:
+        return self.leg.drive.distance_m
+
+    def place(self, index: int) -> str:
+        return self.leg.drive.place_in_log(index)
 
     def view(self, index: int) -> Picture:
         return _view(self.leg, index, self.viewers[index])

@@ -224,6 +224,10 @@ def _not_followed(traces: Sequence[Trace], score: Score) -> list[str]:
     return []
 
 
+def _near_miss(margin_m: float) -> str:
+    return f"It stayed on the road, but came within {margin_m:.1f} m of leaving it."
+
+
 def _unsteady(steer: Steer, traces: Sequence[Trace], score: Score, is_new: bool) -> list[str]:
     """Signs that a model which stayed on the road here may well leave it on another lap."""
     said, closest_m = [], math.inf
@@ -232,7 +236,7 @@ def _unsteady(steer: Steer, traces: Sequence[Trace], score: Score, is_new: bool)
         needed_m = np.where(trace.width[1] == 1, *NEW_MODEL_NEAR_MISS_M) if is_new else NEAR_MISS_M
         closest_m = min(closest_m, margin_m[trace.judged & (margin_m < needed_m)].min(initial=math.inf))
     if closest_m < math.inf:
-        said.append(f"It stayed on the road, but came within {closest_m:.1f} m of leaving it.")
+        said.append(_near_miss(closest_m))
     if is_new and score.mean_offset_m > STEADY_OFFSET_M:
         said.append(f"It was {score.mean_offset_m:.1f} m from its line on average.")
     response = side_response(steer, [trace.leg for trace in traces])
@@ -260,6 +264,16 @@ def judge(
     if doubts := doubts + _not_followed(traces, score) or _unsteady(steer, traces, score, held_out is not None):
         return Judgement("unknown", doubts)
     return Judgement("gets round", [f"It stayed on the road in replay: {score}."])
+
+
+def judge_laps(score: Score, laps: float, least_margin_m: float, faults: Sequence[str]) -> Judgement:
+    """What a drive on a built-in track shows. `faults` are the model's own, such as stalling."""
+    if score.off_road:
+        return Judgement("leaves the road", [f"It left the road {times(score.off_road)}."])
+    doubts = [*faults, *["It drove less than a lap."] * (laps < 1)]
+    if doubts := doubts or [_near_miss(least_margin_m)] * (least_margin_m < NEAR_MISS_M):
+        return Judgement("unknown", doubts)
+    return Judgement("gets round", [])
 
 
 def overall(judgements: Mapping[str, Judgement]) -> Judgement:

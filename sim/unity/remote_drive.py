@@ -42,8 +42,9 @@ def drive_laps(
 
     def send_frame() -> None:
         clock = {} if real_time else {CLOCK_FIELD: f"{simulation.time_s:.4f}"}
+        truth = {name: str(round(value, 3)) for name, value in simulation.ground_truth()._asdict().items()}
         steering_deg, throttle, speed_mph = simulation.telemetry()
-        client.send_frame(simulation.frame(), steering_deg, throttle, speed_mph, **clock)
+        client.send_frame(simulation.frame(), steering_deg, throttle, speed_mph, **truth, **clock)
 
     with client:
         try:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from data.signs.classes import END_OF_ALL_LIMITS
+from sim.world.road import Road
 from sim.world.scenery import Billboard
-from sim.world.themes import Look
 from sim.world.track import Track
 
 PLATE_M = 1.7  # twice life size, since the camera's 320 pixels span nearly 100 degrees
@@ -24,28 +24,32 @@ class RoadSign(NamedTuple):
     along_m: float
     x_m: float
     y_m: float
+    foot_m: float
 
 
-def place_signs(track: Track, look: Look, seed: int) -> list[RoadSign]:
+def place_signs(road: Road, seed: int) -> list[RoadSign]:
     """A sign in each stretch of about SPACING_M, where the approach is straightest."""
-    random = np.random.default_rng(seed)
+    track, look, random = road.track, road.look, np.random.default_rng(seed)
     count = max(4, round(track.length_m / SPACING_M))
     labels = random.choice(OTHER_SIGNS, count).tolist()
     labels[1:4] = int(random.choice(LOW_LIMITS)), int(random.choice(WARNINGS)), END_OF_ALL_LIMITS
     side = -1 if look.lanes_right > look.lanes_left else 1
-    right_m = side * (look.roadside_m(side) + PLATE_M / 2)
-    bending = np.convolve(np.abs(track.curvature), np.ones(round(APPROACH_M / track.step_m)))
+    cresting = np.abs(np.gradient(track.grade)) / track.step_m
+    bending = np.convolve(np.abs(track.curvature) + cresting, np.ones(round(APPROACH_M / track.step_m)))
     signs = []
     for label, stretch in zip(labels, np.array_split(np.arange(len(track)), count), strict=True):
         stations = stretch[len(stretch) // 2 :]
-        along_m = float(stations[bending[stations].argmin()] * track.step_m)
-        pose = track.pose_at(along_m, right_m)
-        signs.append(RoadSign(label, along_m, pose.x_m, pose.y_m))
+        station = int(stations[bending[stations].argmin()])
+        along_m, out_m = station * track.step_m, look.paved_m(side) + 2 * look.kerb_m + PLATE_M / 2
+        pose = track.pose_at(along_m, side * out_m)
+        signs.append(RoadSign(label, along_m, pose.x_m, pose.y_m, float(track.heights_m[station])))
     return signs
 
 
 def clear_of(signs: Sequence[RoadSign], scenery: Sequence[Billboard], track: Track) -> list[Billboard]:
     """The scenery, without whatever would hide a sign from a car that approaches it."""
+    if not signs:
+        return list(scenery)
     sight_lines = []
     for sign in signs:
         eye = track.pose_at(sign.along_m - APPROACH_M)

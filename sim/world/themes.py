@@ -1,4 +1,4 @@
-"""Looks: a world's road markings, colours and plants. They imitate Unity's lake or jungle, or are random."""
+"""Looks: a world's road markings, land, colours and plants. They imitate Unity's lake or jungle, or are random."""
 
 import colorsys
 import random
@@ -26,6 +26,7 @@ class Planting(NamedTuple):
     per_km: float
     height_m: tuple[float, float]
     spread_m: float  # how far from the roadside it may stand
+    in_rows_of: int = 1
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,13 @@ class Look:
         Band(0.11, YELLOW),
         Band(0.26, (84, 80, 68)),
         Band(0.09, (140, 130, 84)),
-        Band(0.7, (118, 118, 104)),
-        Band(0.25, (128, 132, 120)),
-        Band(2.2, (158, 164, 154)),
+        Band(0.64, (118, 118, 104)),
     )
     right_edge: tuple[Band, ...] = left_edge
-    sunlit_kerb: Colour | None = (238, 230, 205)  # the outermost band, where it faces the sun
+    kerb_m: float = 1.15  # the width of the concrete ramp beyond the asphalt
+    kerb: tuple[Colour, Colour] = ((140, 152, 146), (238, 230, 205))  # facing away from the sun, and towards it
     rhythm_m: tuple[float, float] = (0.35, 0.35)  # the length of a dash or kerb stripe, and of the gap after it
-    striped_kerb: Colour | None = (230, 108, 88)  # in the tight bends
+    stripes: Colour | None = (230, 108, 88)  # on the kerbs of tight bends
     bridge: bool = True
     dirt_turn_off: bool = True
     barrier_m: float = 0.0  # the height of a wall along the whole road
@@ -60,19 +60,23 @@ class Look:
     dirt: Colour = (186, 146, 96)
     water: Colour | None = (150, 176, 202)
     rock: Colour = (176, 172, 140)
-    leaves: Colour = (66, 76, 42)
+    leaves: Colour = (60, 70, 42)
     zenith: Colour = (100, 128, 176)
     haze: Colour = (200, 222, 234)  # the sky at the horizon
     clouds: float = 0.0
     skyline: str = "hill"  # the sprite that lines the horizon
     skyline_rise: float = 0.2  # its height over its distance
-    shadow_share: float = 0.0
-    shadow: Colour = (70, 76, 94)  # the colour of white in shadow
+    hilly: bool = False  # whether a generated track has hills and hairpins
+    relief_m: float = 13.0  # about how high the land rises above the road
+    steepness: float = 0.7  # of its slopes, as rise over run
+    roughness: float = 0.12  # the contrast of its texture
+    sun_deg: tuple[float, float] = (-10.0, 40.0)  # anticlockwise from the x axis, and above the horizon
+    casts_shadows: bool = False
+    shadow: Colour = (95, 110, 135)  # the colour of white where the sun does not reach
     light: Colour = (1.0, 1.0, 1.0)  # a gain on everything
     scenery: tuple[Planting, ...] = (
-        Planting("pine", 170, (8, 15), 40),
-        Planting("bush", 150, (0.5, 1.7), 7),
-        Planting("hill", 70, (3, 11), 14),
+        Planting("pine", 700, (8, 14), 75),
+        Planting("bush", 220, (0.5, 1.7), 9),
         Planting("rock", 10, (2, 5), 20),
         Planting("pylon", 3, (25, 32), 60),
     )
@@ -90,7 +94,8 @@ class Look:
     @property
     def road_width(self) -> tuple[float, int]:
         """The half-width between the edge lines, and the number of lanes."""
-        return (self.edge_m(-1) + self.edge_m(1)) / 2, self.lanes_left + 1 + self.lanes_right
+        lanes = self.lanes_left + 1 + self.lanes_right
+        return (self.lane_width_m if lanes == 1 else lanes * self.lane_pitch_m) / 2, lanes
 
     @property
     def road_middle_m(self) -> float:
@@ -100,41 +105,46 @@ class Look:
     def edge(self, side: int) -> tuple[Band, ...]:
         return self.left_edge if side < 0 else self.right_edge
 
-    def roadside_m(self, side: int) -> float:
-        """From the middle of the car's lane to where the open ground starts."""
+    def paved_m(self, side: int) -> float:
+        """From the middle of the car's lane to the asphalt's edge."""
         return self.edge_m(side) + sum(band.width_m for band in self.edge(side))
 
 
 LAKE = Look()
-JUNGLE_EDGE = (Band(0.16, WHITE), Band(0.1, (120, 118, 108)))
+JUNGLE_EDGE = (Band(0.18, WHITE), Band(0.1, (126, 124, 114)))
 JUNGLE = Look(
-    lane_width_m=4.2,
+    lane_width_m=4.44,
     lanes_left=1,
     left_edge=JUNGLE_EDGE,
     right_edge=JUNGLE_EDGE,
-    sunlit_kerb=None,
-    rhythm_m=(2.0, 1.6),
-    striped_kerb=None,
+    kerb_m=0.0,
+    rhythm_m=(2.2, 1.8),
+    stripes=None,
     bridge=False,
     dirt_turn_off=False,
-    asphalt=(160, 156, 154),
+    asphalt=(152, 150, 147),
     grain=0.06,
     grain_m=0.015,
-    grass=(104, 124, 52),
-    dirt=(84, 86, 54),
+    grass=(108, 126, 56),
+    dirt=(98, 102, 60),
     water=None,
-    rock=(104, 104, 80),
+    rock=(108, 108, 90),
     leaves=(62, 74, 28),
     zenith=(78, 108, 156),
     haze=(150, 180, 208),
     skyline="cliff",
     skyline_rise=0.45,
-    shadow_share=0.22,
+    hilly=True,
+    relief_m=22.0,
+    steepness=3.0,
+    roughness=0.24,
+    sun_deg=(-45.0, 46.0),
+    casts_shadows=True,
+    shadow=(64, 75, 97),
     scenery=(
-        Planting("palm", 90, (4, 8), 12),
-        Planting("cliff", 90, (9, 26), 12),
-        Planting("bush", 40, (0.5, 1.4), 6),
-        Planting("post", 25, (1.6, 1.9), 0.5),
+        Planting("palm", 260, (4, 9), 22),
+        Planting("pine", 120, (4, 7), 90),
+        Planting("post", 70, (2.8, 3.2), 0.3, in_rows_of=7),
     ),
 )
 
@@ -170,7 +180,9 @@ def random_look(seed: int) -> Look:
         clouds=max(rng.uniform(-1, 1), 0),
         skyline=rng.choice((look.skyline, look.skyline, "hill", "cliff", "building")),
         skyline_rise=look.skyline_rise * rng.uniform(0.3, 1.6),
-        shadow_share=max(look.shadow_share + rng.uniform(-0.2, 0.3), 0),
+        relief_m=look.relief_m * rng.uniform(0.3, 1.3),
+        sun_deg=(rng.uniform(0, 360), rng.uniform(25, 70)),
+        casts_shadows=rng.random() < 0.65,
         shadow=(shade, shade * 1.07, shade * rng.uniform(1.05, 1.4)),
         light=(brightness * rng.gauss(1, 0.04), brightness, brightness * rng.gauss(1, 0.05)),
         scenery=tuple(kind._replace(per_km=kind.per_km * max(rng.uniform(-0.3, 1.2), 0)) for kind in plantings),
@@ -180,14 +192,14 @@ def random_look(seed: int) -> Look:
 def lake_road(rng: random.Random) -> Look:
     line = Band(rng.uniform(0.08, 0.2), rng.choice((YELLOW, YELLOW, WHITE)))
     verge = tuple(band._replace(width_m=band.width_m * rng.uniform(0.4, 1.5)) for band in LAKE.left_edge[1:])
-    edge = rng.choice([(line, *verge)] * 5 + [verge[-1:], (line, Band(0.4, None)), ()])
+    edge = rng.choice([(line, *verge)] * 5 + [(line, Band(0.4, None)), ()])
     stripe_m = rng.uniform(0.25, 0.8)
     return replace(
         LAKE,
         lane_width_m=rng.uniform(5.5, 8.0),
         left_edge=edge,
         right_edge=edge,
-        sunlit_kerb=LAKE.sunlit_kerb if edge and edge[-1] == verge[-1] else None,
+        kerb_m=LAKE.kerb_m * max(rng.uniform(-0.3, 1.4), 0),
         rhythm_m=(stripe_m, stripe_m),
         wall=rng.choice((LAKE.wall, LAKE.wall, (110, 104, 92))),
     )
@@ -241,7 +253,9 @@ def highway(rng: random.Random) -> Look:
         haze=LAKE.haze,
         skyline="hill",
         skyline_rise=0.08,
-        shadow_share=0.05,
+        hilly=False,
+        relief_m=4.0,
+        steepness=0.4,
         scenery=(*LAKE.scenery[:2], Planting("building", 20, (5, 18), 30), Planting("post", 20, (1.5, 4), 1)),
         traffic_per_km=rng.uniform(0, 30),
         bonnet=rng.random() < 0.25,

@@ -18,6 +18,10 @@ from sim.world.waypoints import read_waypoints
 pytestmark = pytest.mark.windows
 
 
+def read_points(path):
+    return read_waypoints(path)[0]
+
+
 def saved(rows, delimiter=",", **dialect):
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, **dialect).writerows(rows)
@@ -82,7 +86,7 @@ def test_a_log(tmp_path, form):
 @pytest.mark.parametrize(("form", "header"), [(form, True) for form in ALL_FORMS] + [(form, False) for form in FORMS])
 def test_waypoints(tmp_path, form, header):
     rows = [["x", "y", "height"], ["166.5", "-44.25", "-79.75"], ["0", "12", "3"], ["-7.125", "1234.5", "0"]]
-    points = read_waypoints(write(tmp_path / "track.csv", ALL_FORMS[form](rows[0 if header else 1 :])))
+    points = read_points(write(tmp_path / "track.csv", ALL_FORMS[form](rows[0 if header else 1 :])))
     assert points.tolist() == [166.5 - 44.25j, 12j, -7.125 + 1234.5j]
 
 
@@ -98,7 +102,7 @@ def test_waypoints(tmp_path, form, header):
     ids=range(5),
 )
 def test_waypoints_as_programs_and_people_write_them(tmp_path, text):
-    assert read_waypoints(write(tmp_path / "track.csv", text)).tolist() == [1234.5 + 2j, 3 + 4j]
+    assert read_points(write(tmp_path / "track.csv", text)).tolist() == [1234.5 + 2j, 3 + 4j]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +118,7 @@ def test_waypoints_as_programs_and_people_write_them(tmp_path, text):
 )
 def test_doubtful_waypoints_are_refused_with_the_cause(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
-        read_waypoints(write(tmp_path / "track.csv", text))
+        read_points(write(tmp_path / "track.csv", text))
 
 
 @pytest.mark.parametrize("form", ALL_FORMS)

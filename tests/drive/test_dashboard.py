@@ -37,7 +37,7 @@ def test_every_control_during_a_lap(page, serve, tmp_path, played, eventually):
     process = serve("--speed", "20")
     page.goto(process.address)
     expect(page.locator("#help")).to_contain_text("AUTONOMOUS MODE")
-    simulation, stop = Simulation(open_world()), threading.Event()
+    simulation, stop = Simulation(open_world("lake")), threading.Event()
     with ThreadPoolExecutor(1) as pool:
         try:
             pool.submit(drive_laps, simulation, "127.0.0.1", process.port, True, stop)

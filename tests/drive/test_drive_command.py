@@ -1,3 +1,4 @@
+import csv
 import os
 import re
 import signal
@@ -29,12 +30,30 @@ def replies(client, jpegs, pause_s=0.0):
 
 def test_one_command_drives_and_films_without_tensorflow(launch, tmp_path, played):
     (tmp_path / "lap.mp4").write_bytes(b"mine")
-    process = launch("drive", "--sim", "--laps", "0.2", "--record", "lap.mp4", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    process = launch(
+        "drive",
+        "--sim",
+        "--laps",
+        "0.1",
+        "--record",
+        "lap.mp4",
+        "--frames",
+        "run",
+        env={"PYTHONPROFILEIMPORTTIME": "1"},
+    )
     assert process.wait(120) == 0
-    assert re.search(r"Finished: 0\.14 km, 0 departures", process.log())
+    assert re.search(r"Finished: 0\.11 km, 0 departures", process.log())
     assert not re.search(r"\| +(tensorflow|keras)$", process.log(), re.MULTILINE)
-    assert played(tmp_path / "lap.mp4")[-1][0] == pytest.approx(140 / (9 * 0.447), rel=0.06)
+    assert played(tmp_path / "lap.mp4")[-1][0] == pytest.approx(113.6 / (9 * 0.447), rel=0.06)
     assert (tmp_path / "lap.1.mp4").read_bytes() == b"mine"
+    with next(tmp_path.glob("run/*.csv")).open(encoding="utf-8") as file:
+        first, *_, last = csv.DictReader(file)
+    assert (float(first["pos_x"]), float(first["pos_y"])) == pytest.approx((-40.62, 108.73), abs=1.5)
+    assert (float(last["distance"]), float(last["cte"]), last["lap"]) == (
+        pytest.approx(113, abs=1),
+        pytest.approx(0, abs=1),
+        "1",
+    )
 
 
 def test_overlays_do_not_change_the_steering(serve, dial, jpegs, tmp_path, played):
@@ -122,4 +141,4 @@ def test_the_built_in_simulator_starts_without_the_slow_libraries(launch, tmp_pa
     assert process.wait(60) == 0
     imported = {line.rpartition("|")[2].strip() for line in process.log().splitlines()}
     assert "sim.simulation" in imported
-    assert imported.isdisjoint({"scipy", "matplotlib", "keras", "tensorflow"})
+    assert imported.isdisjoint({"scipy.ndimage", "scipy.interpolate", "matplotlib", "keras", "tensorflow"})

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import pytest
 
@@ -68,8 +69,48 @@ def test_failing_on_departure_ignores_the_baseline(drivers, capsys, arguments, s
     ending, printed = run(capsys, *arguments, "--fail-on-departure", *SHORT)
     assert ending == status
     *_, model, baseline = printed.out.splitlines()
-    assert ("lake (" in model) == bool(status)
-    assert "lake (" in baseline
+    assert ("leaves the road" in model) == bool(status)
+    assert "leaves the road" in baseline
+
+
+def test_each_of_unity_s_tracks_gets_its_own_result_and_lap_time(capsys):
+    status, printed = run(capsys, "--speed", "30", "--fail-off-road")
+    rows = [re.split(r"\s{2,}", line.strip()) for line in printed.out.splitlines()]
+    assert status == 0
+    assert [row[:3] for row in rows[:3]] == [
+        ["model", "track", "result"],
+        ["bundled pilot", "unity-lake", "gets round"],
+        ["bundled pilot", "unity-jungle", "gets round"],
+    ]
+    assert [float(row[3].removesuffix(" s")) for row in rows[1:3]] == pytest.approx(
+        [1136 / 13.41, 1501 / 13.41], rel=0.02
+    )
+
+
+def test_part_of_a_lap_earns_no_pass(drivers, capsys):
+    good, _ = json.loads(run(capsys, "good.h5", "--json", *SHORT)[1].out)
+    lap = good["tracks"]["lake"]
+    assert (lap["verdict"], lap["lap_seconds"], lap["reasons"]) == ("unknown", None, ["It drove less than a lap."])
+
+
+def test_repeated_weather_shows_where_a_model_starts_to_fail(drivers, capsys):
+    weathers = [f"--weather={name}" for name in ("snow:1", "snow:0.01", "snow:0.9", "night:0.02")]
+    good, _ = json.loads(run(capsys, "good.h5", "--json", *weathers, *SHORT)[1].out)
+    assert good["fails_from"] == {"lake": {"snow": 0.9, "night": None}}
+    assert good["tracks"]["lake, snow:0.01"]["off_road"] == 0
+    assert "good.h5 on lake: starts to fail at snow:0.9." in run(capsys, "good.h5", *weathers, *SHORT)[1].out
+
+
+def test_built_in_scores_have_a_report_and_a_video(drivers, tmp_path, capsys, played):
+    page, film = tmp_path / "laps.html", tmp_path / "laps.mp4"
+    _, printed = run(
+        capsys, "left.h5", "--track", "gorge", "--laps", "0.1", "--report", page, "--record", film, "--json"
+    )
+    left, _ = json.loads(printed.out)
+    text = page.read_text(encoding="utf-8")
+    assert (text.count("data:image/png"), text.count("Left the road to the left")) == (1, left["off_road"])
+    assert left["off_road"] > 0
+    assert len(played(film)) > 75
 
 
 def test_the_same_driver_gets_round_over_a_real_socket(capsys):

@@ -103,7 +103,7 @@ def test_training_returns_its_verdict_and_history(bend, tmp_path, capsys, untouc
     start = {"from": str(BUNDLED / "pilot.h5")}
     result = lapwise.train(bend, out=str(tmp_path / "m"), views=64, learning_rate=1e-5, **start)
     assert (result.model, result.verdict, result.history.views[-1]) == (str(tmp_path / "m.h5"), "unknown", 64)
-    assert list(result.as_json()) == ["model", "verdict", "reasons", "seconds"]
+    assert list(result.as_json()) == ["model", "verdict", "reasons", "seconds", "keep"]
     check_attributes(result, result.as_json())
     check_html(result, "Too few sharp bends")
     assert result._repr_html_() in (tmp_path / "m.html").read_text(encoding="utf-8")

@@ -18,7 +18,7 @@ from sim.simulation import FRAME_S, Simulation
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recording") / "mes tours à moi"
-    main(["--record", str(folder), "--laps", "0.2", "--speed", "30", "--wander", "2", "--masks"])
+    main(["--record", str(folder), "--track", "lake", "--laps", "0.2", "--speed", "30", "--wander", "2", "--masks"])
     return folder
 
 
@@ -86,7 +86,7 @@ class Server:
 
 def dial(monkeypatch, server, **options):
     monkeypatch.setattr(sim.unity.remote_drive, "UnityClient", lambda *_: server)
-    return sim.unity.remote_drive.drive_laps(Simulation(open_world(), laps=0.02), "mock", 1, **options)
+    return sim.unity.remote_drive.drive_laps(Simulation(open_world("lake"), laps=0.02), "mock", 1, **options)
 
 
 def test_two_frames_stay_in_flight_and_carry_the_simulations_clock(monkeypatch):
@@ -100,7 +100,7 @@ def test_two_frames_stay_in_flight_and_carry_the_simulations_clock(monkeypatch):
 def test_a_stop_ends_the_drive_and_real_time_sends_no_clock(monkeypatch):
     server, stop = Server(), threading.Event()
     assert dial(monkeypatch, server, real_time=True, stop=stop, advance=lambda _: stop.set()).frames == 1
-    assert [extra for _, _, extra in server.frames] == [{}, {}]
+    assert [list(extra) for _, _, extra in server.frames] == [["cte", "pos_x", "pos_y", "pos_z", "distance", "lap"]] * 2
 
 
 def test_a_server_that_goes_away_is_explained(monkeypatch):

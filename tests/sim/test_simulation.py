@@ -39,11 +39,11 @@ def test_the_expert_laps_every_named_track_at_top_speed(track):
         ("lake", 2.6, 1, 0),
         ("lake", -3.4, 1, 0),
         ("lake", -3.6, 1, 1),
-        ("jungle", 1.0, 0, 0),
-        ("jungle", 1.3, 1, 0),
-        ("jungle", 1.7, 1, 1),
-        ("jungle", -4.4, 1, 0),
-        ("jungle", -6.0, 1, 1),
+        ("jungle", 1.25, 0, 0),
+        ("jungle", 1.35, 1, 0),
+        ("jungle", 1.75, 1, 1),
+        ("jungle", -6.25, 1, 0),
+        ("jungle", -6.35, 1, 1),
     ],
 )
 def test_a_car_that_leaves_its_lane_drives_on_and_one_that_leaves_the_road_is_put_back(
@@ -56,6 +56,16 @@ def test_a_car_that_leaves_its_lane_drives_on_and_one_that_leaves_the_road_is_pu
         simulation.step(Command())
     assert (simulation.score().departures, simulation.score().off_road) == (departures, off_road)
     assert simulation.place.right_m == pytest.approx(0 if off_road else right_m, abs=0.02)
+
+
+def test_gravity_rolls_the_car_down_a_hill():
+    world = open_world("unity-jungle")
+    simulation = Simulation(world, start_m=world.track.grade.argmin() * world.track.step_m - 2)
+    top = simulation.ground_truth()
+    for _ in range(15):
+        simulation.step(Command())
+    assert simulation.car.speed_mph == pytest.approx(5.5, abs=1)
+    assert top.pos_z - simulation.ground_truth().pos_z == pytest.approx(0.28 * simulation.progress_m, rel=0.2)
 
 
 def test_always_straight_leaves_the_road_at_every_bend(lake):

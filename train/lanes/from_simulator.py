@@ -16,6 +16,7 @@ from sim.world.world import World
 
 PAIRS_PER_WORLD = 32
 WORLDS_PER_TRACK = 10
+TRACK_M = 500.0
 
 
 def rendered_pairs(count: int, seed: int, road: bool = False) -> dict[str, Pair]:
@@ -25,9 +26,10 @@ def rendered_pairs(count: int, seed: int, road: bool = False) -> dict[str, Pair]
     with progress("Rendering", count) as advance:
         for number in range(math.ceil(count / PAIRS_PER_WORLD)):
             world_seed = int(random.integers(1000, 2**31))  # people drive and score on the low seeds
-            if number % WORLDS_PER_TRACK == 0:
-                track = generated_track(world_seed)
             look = {0: LAKE, 5: JUNGLE}.get(number % WORLDS_PER_TRACK) or random_look(world_seed)
+            if number % WORLDS_PER_TRACK == 0:
+                tracks = {hilly: generated_track(world_seed, TRACK_M, hilly) for hilly in (False, True)}
+            track = tracks[look.hilly]
             world = Renderer(World(track, look, world_seed))
             for view in range(PAIRS_PER_WORLD):
                 spread = random.choice((0.4, 1.0, 1.0))

@@ -27,7 +27,9 @@ YAW_SD_RAD = math.radians(4.5)
 PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.7)  # Unity's autonomous camera points lower than its recorder
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
 LIGHTING = Lighting(exposure=0.22, tint=0.04, offset=8)  # as Unity's graphics settings change it
-SHADOW_SHARE = 0.2
+SHADOW_SHARE = 0.3
+SHADOW_LIGHT, SECOND_SHADOW_LIGHT = (0.18, 0.85), (0.6, 0.9)  # what is left in a sunlit picture, and in a dark one
+SUNLIT_ABOVE = 70  # a picture's mean level
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
 TWISTING_VIEWS = 1.6  # times as many, at most
@@ -41,11 +43,14 @@ def _side(camera: int) -> float:
 
 
 def _add_shadow(picture: Picture, random: Generator) -> None:
-    """Darken a random quadrilateral in place, like the hard shadows of Unity's higher graphics settings."""
+    """Darken a random polygon, or all but it, in place. Unity's shadows are hard, deep and a little blue."""
     shadow = np.zeros(picture.shape[:2], np.uint8)
-    corners = random.uniform(-0.4, 1.4, (4, 2)) * picture.shape[1::-1]
+    corners = random.uniform(-0.6, 1.6, (5, 2)) * picture.shape[1::-1]
     cv2.fillPoly(shadow, [corners.astype(np.int32)], (1,))
-    cv2.copyTo(cv2.convertScaleAbs(picture, alpha=random.uniform(0.4, 0.85)), shadow, picture)
+    is_sunlit = cv2.mean(picture)[1] > SUNLIT_ABOVE
+    light = math.exp(random.uniform(*np.log(SHADOW_LIGHT if is_sunlit else SECOND_SHADOW_LIGHT)))
+    gains = light * np.array([1, 1.03, 1 + random.uniform(0, 0.35) * (1 - light)])
+    cv2.copyTo(cv2.transform(picture, np.diag(gains)), 1 - shadow if random.random() < 0.4 else shadow, picture)
 
 
 def _flipped(view: View, flip: bool) -> View:

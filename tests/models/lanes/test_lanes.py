@@ -150,9 +150,9 @@ def test_unity_masks(finder, shared, track, least):
 
 
 def test_regression_guard_on_offsets_round_unitys_lake(finder, shared):
-    """The traced reference is itself off by tenths of a metre, so the side cameras give the finer check."""
+    """The tracing ignores the camera's roll, which moves it 0.2 m sideways. The side cameras give the finer check."""
     recording = read_recording(shared / "data/lake-lap")
     rows = range(0, len(recording), 6)
     offsets_m = np.array([[finder(recording.frame(row, camera)).offset_m for camera in range(3)] for row in rows])
-    assert np.abs(offsets_m[:, 0] - np.loadtxt(shared / "data/road-centre/lake-lap.txt")[rows]).mean() < 0.28
+    assert np.abs(offsets_m[:, 0] - 0.2 - np.loadtxt(shared / "data/road-centre/lake-lap.txt")[rows]).mean() < 0.28
     assert np.abs(offsets_m[:, 1:] - offsets_m[:, :1] + CAMERA_RIGHT_M[1:]).mean() < 0.15

@@ -22,12 +22,12 @@ from sim.replay.survey import drivers_line
 from train.steering.batches import redrawn_view
 from train.steering.labels import Target, split
 
-LANE_M = 2.18  # from the built-in jungle's dashed line to the middle of a lane
+LANE_M = 2.3  # from the built-in jungle's dashed line to the middle of a lane
 
 
 @pytest.fixture(scope="module")
 def world():
-    return open_world("jungle")
+    return open_world("lake", look="jungle")  # a flat road of two lanes
 
 
 @pytest.fixture(scope="module")
