@@ -22,6 +22,7 @@ Picture = NDArray[np.uint8]
 
 MAX_PIXELS = 64_000_000
 UNITY_JPEG_QUALITY = 75
+LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look
 PICTURE_SUFFIXES = frozenset(file_kinds.PICTURE_SUFFIXES.split())
 # Each of Pillow's decoders has its own exception for a damaged file.
 DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, RuntimeError)

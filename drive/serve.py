@@ -20,7 +20,7 @@ from lapwise.common.interrupts import ctrl_c_sets
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from models.pilot.pilot import as_pilot
-from models.steering.model import name_of, network_of, open_steering
+from models.steering.model import name_of, network_of, open_driver
 from sim.score import Score
 from sim.settings import DEFAULT_PORT
 
@@ -70,7 +70,7 @@ def serve(settings: ServeSettings) -> DriveResult:
             settings.record, [None if callable(given) else given, settings.lanes_model, *settings.signs_model]
         )
     # Models are opened before the first thread starts, while their libraries can still be kept quiet.
-    driver = given if callable(given) else open_steering(given, settings)
+    driver = given if callable(given) else open_driver(given, settings, settings.speed)
     pilot = as_pilot(driver, settings.speed, insist=bool(settings.given("speed")))
     overlays = _perception(driver, settings, settings.layers) if settings.layers else None
     signs = _perception(driver, settings, {"signs"}) if settings.obey_signs else None
@@ -90,7 +90,7 @@ def serve(settings: ServeSettings) -> DriveResult:
     frames = recorder and server.observe(recorder, f"The recording in {folder}", RECORDER_BACKLOG, recorder.close)
 
     with _quick_thread_switches(), ctrl_c_sets(server.stopping), server:
-        name = Path(name_of(driver)).name if given else "the bundled pilot"
+        name = Path(name_of(given) if callable(given) else given).name if given else "the bundled pilot"
         say(f"Serving {name} on {settings.host}:{server.port}. Dashboard: {server.address}")
         time.sleep(0 if simulation else FIRST_REPLY_S)
         from drive.dashboard.app import dashboard

@@ -44,7 +44,9 @@ class Driver(Option[PathLike | Callable[..., Any], str | Callable[..., Any] | No
 
 
 class _PilotAndFolder(Settings, kw_only=False):
-    pilot: Driver = Driver("a Keras model (default: the bundled pilot)", flag="MODEL", nargs="?")
+    pilot: Driver = Driver(
+        "a Keras model, or a .py file that defines steer(frame) (default: the bundled pilot)", flag="MODEL", nargs="?"
+    )
     folder: File[Path | None] = File("record the frames and a CSV into this folder", flag="FOLDER", nargs="?")
 
 

@@ -1,7 +1,7 @@
 """Train, score and drive a car in Udacity's Unity simulator.
 
-`read_recording`, `load_steering`, `train`, `score` and `serve` take the command-line options as keywords. They are in
-`lapwise.api`, which is imported when one of them is first used, so that importing this package is quick.
+`read_recording`, `load_steering`, `train`, `views`, `score` and `serve` take the command-line options as keywords.
+They are in `lapwise.api`, which is imported when one of them is first used, so that importing this package is quick.
 """
 
 from lapwise.common.errors import InputError
@@ -9,14 +9,14 @@ from lapwise.env_registration import register_environment
 from lapwise.own_packages import import_own_packages, refuse_others_modules
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Pilot", "load_steering", "read_recording", "score", "serve", "train"]
+__all__ = ["InputError", "Pilot", "load_steering", "read_recording", "score", "serve", "train", "views"]
 
 import_own_packages()
 register_environment()
 
 TYPE_CHECKING = False  # type checkers take it as true, and `typing` is not imported for it
 if TYPE_CHECKING:
-    from lapwise.api import Pilot, load_steering, read_recording, score, serve, train
+    from lapwise.api import Pilot, load_steering, read_recording, score, serve, train, views
 else:
 
     def __getattr__(name: str) -> object:

@@ -15,16 +15,17 @@ from lapwise.common.settings import File, PathLike, Settings
 from lapwise.common.silence import may_redirect
 from models.pilot import Pilot
 from models.settings import PreprocessingSettings
-from train.steering.settings import TrainSettings
+from train.steering.settings import TrainSettings, ViewSettings
 
 if TYPE_CHECKING:  # each of these imports libraries that the other functions do not need
     from drive.score.result import Results
     from drive.serve import DriveResult
     from models.steering.model import SteeringModel
     from train.describe import DescribedRecording
+    from train.steering.examples import Batches
     from train.steering.report import TrainingResult
 
-__all__ = ["Pilot", "load_steering", "read_recording", "score", "serve", "train"]
+__all__ = ["Pilot", "load_steering", "read_recording", "score", "serve", "train", "views"]
 
 Fields = ParamSpec("Fields")
 Made = TypeVar("Made", bound=Settings)
@@ -102,6 +103,17 @@ def train(settings: TrainSettings) -> "TrainingResult":
     return train_steering(settings)
 
 
+@_takes_fields_of(ViewSettings)
+def views(settings: ViewSettings) -> "Batches":
+    """What `train` learns from, for any framework: iterate over it for batches of (frames, steering) as NumPy arrays.
+
+    Its `validation` gives the same for stretches that are held out.
+    """
+    from train.steering.examples import batches_of
+
+    return batches_of(settings)
+
+
 @_takes_fields_of(ScoreSettings)
 def score(settings: ScoreSettings) -> "Results":
     """Drive each model round built-in tracks, or along a `log`. The last result is always-straight's.
@@ -121,7 +133,7 @@ def score(settings: ScoreSettings) -> "Results":
 def serve(settings: ServeSettings) -> "DriveResult":
     """Serve Unity until Ctrl-C, or with `sim=True` drive the built-in simulator to the end of its laps.
 
-    The pilot may be a model's file, a loaded model, a steering function or a `Pilot`.
+    The pilot may be a model's file, a pilot's Python file, a loaded model, a steering function or a `Pilot`.
     """
     from drive import serve as serving
 

@@ -8,6 +8,7 @@ from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from lapwise.common.tables import text_table
+from models.files.layer_table import layer_table
 from models.files.locate import model_files
 from models.load import Compiled, load_compiled
 from models.runtime import shape_text
@@ -20,19 +21,23 @@ def describe_model(settings: ModelSettings) -> Iterator[str]:
     if settings.upgrade:
         prepare_output(settings.upgrade, [*model_files(settings.model), settings.match])
     compiled, preprocessing = load_compiled(settings.model), given_preprocessing(settings)
-    yield from _contents(compiled)
+    yield from [_as_json(compiled)] if settings.json else _contents(compiled)
     steering = None
     try:
         steering, note = steering_from(compiled, preprocessing, settings.match)
-        yield f"Preprocessing outside: {note or preprocessing or 'none'}"
+        outside = f"Preprocessing outside: {note or preprocessing or 'none'}"
     except NotSteering:
         if preprocessing or settings.match:
             raise
-        yield "It is not a steering model."
+        outside = "It is not a steering model."
     except UnknownPreprocessing:
         if settings.upgrade:
             raise
-        yield "Preprocessing outside: unknown. Add --match LOG to find it from a recording."
+        outside = "Preprocessing outside: unknown. Add --match LOG to find it from a recording."
+    if settings.json:
+        say(outside)
+    else:
+        yield outside
     if settings.upgrade:
         _write_upgrade(compiled, steering, settings.upgrade)
 
@@ -43,18 +48,22 @@ def _contents(compiled: Compiled) -> Iterator[str]:
     yield f"{compiled.files.path}: {kind}, {len(compiled.files.content) / 1e6:.2f} MB"
     yield f"Input: {shape_text(description.input_shape)}"
     if description.layers:
-        rows = [("Layer", "Kind", "Output", "Weights")]
-        rows += [(name, kind, shape, f"{weights:,}") for name, kind, shape, weights in description.layers]
-        rows += [("Total", "", "", f"{sum(layer[3] for layer in description.layers):,}")]
-        yield f"\n{text_table(rows, right=[3], indent='  ')}\n"
+        yield f"\n{text_table(layer_table(description.layers), right=[6], indent='  ')}\n"
     for name, formula in description.formulas:
         yield f"Preprocessing inside, {name}: {formula}"
     if description.settings:
-        try:
-            shown = json.dumps(json.loads(description.settings), indent=2)
-        except (ValueError, RecursionError):
-            shown = repr(description.settings[:1000])
-        yield f"Settings: {shown}"
+        yield "It holds the settings that made it; --json prints them."
+
+
+def _as_json(compiled: Compiled) -> str:
+    """The settings that the file holds, and its layers."""
+    description = compiled.description
+    try:
+        settings = dict(json.loads(description.settings or "{}"))
+    except (ValueError, TypeError, RecursionError):
+        settings = {"settings": description.settings[:1000]}
+    layers = [layer._asdict() for layer in description.layers]
+    return json.dumps(settings | {"input": description.input_shape, "layers": layers}, indent=2)
 
 
 def _write_upgrade(compiled: Compiled, steering: SteeringModel | None, path: Path) -> None:

@@ -13,11 +13,12 @@ from lapwise.common.messages import say
 from lapwise.common.settings import PathLike
 from models.files import cache
 from models.files.keras_reader.contents import read_stored
+from models.files.layer_table import LayerRow
 from models.files.locate import ModelFiles, read_files
 from models.files.sandbox.run import run_sandboxed
 from models.runtime import BUNDLED, Network, sized
 
-CACHE_FORMAT = 3  # raise this whenever the same file would be rebuilt differently
+CACHE_FORMAT = 4  # raise this whenever the same file would be rebuilt differently
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Description:
     input_shape: list[int | None]
     keras_version: str = ""
     settings: str = ""  # the JSON that `train` leaves
-    layers: list[tuple[str, str, str, int]] = field(default_factory=list)  # name, class, output shape, weights
+    layers: list[LayerRow] = field(default_factory=list)
     formulas: list[tuple[str, str]] = field(default_factory=list)  # each preprocessing layer, and what it computes
     head: str = ""  # the output that is kept, if there were several
     scales_pixels: bool = False
@@ -79,6 +80,7 @@ def load_compiled(path: "PathLike | Compiled") -> Compiled:
         return Compiled(files, Description(list(Network(files.content).input_shape)), files.content)
     key = f"{files.digest}.{CACHE_FORMAT}.network"
     if entry := cache.fetch(key):
+        entry[0]["layers"] = [LayerRow(*row) for row in entry[0]["layers"]]
         return Compiled(files, Description(**entry[0]), entry[1] or files.content)
     description, content = (_describe_tflite(files), b"") if files.is_compiled else _compile(files)
     if not cache.store(key, asdict(description), content):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lapwise.common.settings import Choice, File, Kept, Number, Option, Settings
+from lapwise.common.settings import Choice, File, Flag, Kept, Number, Option, Settings
 
 FRAME_ROWS = 160
 # OpenCV's conversion and the one channel kept, likeliest first. `swapped-` is the result of mistaking RGB for BGR.
@@ -55,6 +55,27 @@ class KerasOutput(File[Kept]):
         return path
 
 
+class Design(Option[object, object]):
+    """A network to train: one of `names`, a Python file that defines `build()`, or from Python a Keras model."""
+
+    def __init__(self, what: str, *names: str) -> None:
+        super().__init__(f"{what}: a file whose build() returns a Keras model", metavar="FILE.py")
+        self.names = names
+        if names:
+            self.help += f", or one of {', '.join(names)} (default: {names[0]})"
+
+    def convert(self, value: Any) -> object:
+        if not isinstance(value, str | os.PathLike):
+            if not callable(value):
+                raise ValueError(f"give a Keras model, or a function or file that builds one, not {value!r:.60}")
+            return value
+        if str(value).lower() in self.names:
+            return str(value).lower()
+        if Path(value).suffix.lower() != ".py":
+            raise ValueError(f"give {', '.join([*self.names, 'a .py file that defines build()'])}, not {value}")
+        return Path(value)
+
+
 class PreprocessingSettings(Settings):
     heading = "preprocessing outside the model, for one whose own drive.py changed each frame first"
 
@@ -85,4 +106,5 @@ def as_driver(value: Any) -> str | Callable[..., Any]:
 
 class ModelSettings(PreprocessingSettings):
     model: File[Path] = File("a .h5, .keras, model.json or .tflite file", flag="MODEL")
+    json: Flag = Flag("print its training settings and its layers as one JSON object")
     upgrade: KerasOutput[Path | None] = KerasOutput("write a .h5 or .keras that stock Keras 3 opens", metavar="NEW.h5")

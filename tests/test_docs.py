@@ -7,14 +7,16 @@ from pathlib import Path
 
 import pytest
 
+import lapwise
 from data.log import read_recording
 from models.runtime import BUNDLED
 from sim.unity.client import UnityClient
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SHORTENED = {"train": ["--views", "640"], "drive": ["--laps", "0.01"]}
+SHORTENED = {"train": ["--views", "640"], "drive": ["--laps", "0.01"], "drive.score": ["--laps", "0.01"]}
 SERVES_FOR_EVER = ROOT / "docs/overlays.md"  # each of its examples has a test of its own
+NEEDS_PYTORCH = ROOT / "docs/pytorch.md"  # benchmarks/pytorch_example.py runs it; its last example needs none
 PACKAGES = ("lapwise", "drive", "train", "sim", "models", "data")
 
 
@@ -41,7 +43,9 @@ def test_the_readme_s_commands(launch, lap, tmp_path, eventually, free_port):
             server.wait(30)
             assert "Traceback" not in server.log()
         else:
-            process = launch(*arguments, *SHORTENED.get(arguments[0], []))
+            process = launch(
+                *arguments, *SHORTENED.get(arguments[0], []) * ("--log" not in arguments or arguments[0] == "train")
+            )
             assert process.wait(400) == 0, process.log()
 
 
@@ -74,6 +78,12 @@ def test_the_example_of_a_pilot_with_its_own_throttle(serve_example, lap):
             assert client.receive().throttle == throttle
 
 
+def test_the_example_of_a_pilot_s_file(tmp_path):
+    (tmp_path / "pilot.py").write_text(blocks(NEEDS_PYTORCH, "python")[-1], encoding="utf-8")
+    careful, _ = lapwise.score(tmp_path / "pilot.py", laps=0.1, track="unity-lake")
+    assert (careful.error, careful.off_road) == (None, 0)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
@@ -81,12 +91,14 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python") and page != SERVES_FOR_EVER], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page, "python") and page not in (SERVES_FOR_EVER, NEEDS_PYTORCH)],
+    ids=lambda page: page.name,
 )
 def test_a_page_s_python_runs(page, lap, tmp_path, monkeypatch):
     """Its blocks run in order, beside the files and with the names that the pages take for granted."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("train.steering.run.views_needed", lambda _: 640)
+    monkeypatch.setattr("train.steering.examples.views_needed", lambda _: 640)
     (tmp_path / "lake").mkdir()
     rows = (lap / "driving_log.csv").read_text().splitlines(keepends=True)[100:260]
     (tmp_path / "lake/driving_log.csv").write_text("".join(rows))

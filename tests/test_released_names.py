@@ -56,9 +56,10 @@ def test_paths_may_be_strings():
 def test_its_model_steers_as_it_did_and_keeps_its_settings(fixtures, capsys):
     frames = map(read_picture, sorted(fixtures.glob("legacy-models/frames/frame?.png")))
     assert list(map(load_steering(WRITTEN / "model.h5"), frames)) == pytest.approx(STEERING_IN_0_1_0, abs=1e-4)
-    describe_model([str(WRITTEN / "model.h5")])
-    contents, _, outside = capsys.readouterr().out.partition("Preprocessing outside: ")
-    settings = json.loads(contents.partition("Settings: ")[2])
+    describe_model([str(WRITTEN / "model.h5"), "--json"])
+    printed = capsys.readouterr()
+    settings, outside = json.loads(printed.out), printed.err.partition("Preprocessing outside: ")[2]
+    del settings["input"], settings["layers"]
     assert set(settings) == {"format", "recipe", "data", "logs", "versions", "views_seen", "validation_loss"}
     assert (settings["format"], settings["recipe"]["frames"], settings["views_seen"]) == (1, None, 640)
     assert outside == "none\n"

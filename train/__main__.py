@@ -8,7 +8,11 @@ from lapwise.common.settings import Flag
 from lapwise.common.streams import refuse_mixed_output, summary_stream
 from train.steering.settings import TrainSettings
 
-EXAMPLES = "--log driving_log.csv", "--log lake jungle --out both.h5 --epochs 3", "--log data --recipe classic"
+EXAMPLES = (
+    "--log driving_log.csv",
+    "--log lake jungle --out both.h5 --epochs 3",
+    "--log data --network mine.py --figures figures",
+)
 
 
 class TrainCommand(TrainSettings):

@@ -12,13 +12,12 @@ from data.images import Picture
 from drive.overlays.perception import Seen
 from drive.overlays.primitives import Canvas
 from models.lanes.finder import Lane
-from models.runtime import Output
 from models.signs.finder import Sign
+from models.steering.attention import with_attention
 
 DESIGN_WIDTH = 960  # smaller pictures are enlarged to about this, for crisp text
 WHITE, GREY = (240, 244, 250), (150, 162, 180)
 GREEN, AMBER, RED, BLUE = (61, 220, 151), (255, 200, 87), (255, 90, 90), (92, 200, 255)
-GLOW = np.array([[255.0], [110.0], [0.0]])
 WARNING_MARGIN_M = 0.3  # between a wheel and the lane's edge
 PATH_M = np.linspace(2.4, 13.0, 14)
 WHEEL_TURN_RAD = math.radians(180)  # at full lock
@@ -30,11 +29,6 @@ class Instruments(NamedTuple):
     throttle: float | None = None
     set_speed_mph: float | None = None
     title: str = ""  # shown instead of the throttle
-
-
-def _with_attention(picture: Picture, attention: Output) -> Picture:
-    glow = cv2.transform(np.sqrt(attention), GLOW).astype(np.uint8)
-    return np.asarray(cv2.addWeighted(picture, 0.85, cv2.resize(glow, picture.shape[1::-1]), 1.0, 0), np.uint8)
 
 
 def _lane(canvas: Canvas, lane: Lane) -> None:
@@ -100,7 +94,7 @@ def draw_overlays(picture: Picture, seen: Seen, instruments: Instruments | None 
     rows, columns = picture.shape[:2]
     enlargement = max(1, DESIGN_WIDTH // max(rows, columns))
     if seen.attention is not None:
-        picture = _with_attention(picture, seen.attention)
+        picture = with_attention(picture, seen.attention)
     pixels = np.asarray(cv2.resize(picture, (columns * enlargement, rows * enlargement)), np.uint8)
     canvas = Canvas(pixels, columns * enlargement / DESIGN_WIDTH)
     if seen.lanes is not None:

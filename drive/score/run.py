@@ -15,9 +15,10 @@ from drive.score.video import ScoreVideo
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
 from lapwise.common.safe_write import atomic, prepare_output
+from lapwise.common.user_code import is_python
 from models.files.locate import find_models
 from models.pilot.pilot import always_straight
-from models.steering.model import name_of, open_steering
+from models.steering.model import name_of, open_driver
 
 Scorer = Callable[[str, Callable[..., Any]], Result]  # takes a name, and a steering function or a `Pilot`
 
@@ -45,8 +46,12 @@ def score(settings: ScoreSettings, *, keep_replays: bool = True) -> Results:
 def _score_models(settings: ScoreSettings, scorer: Scorer) -> Iterator[Result]:
     def score_file(name: str, path: Path | None) -> Result:
         try:
-            return scorer(name, open_steering(path, settings))
+            return scorer(name, open_driver(path, settings, settings.speed))
         except (InputError, OSError, ValueError) as error:  # the pilot raises ValueError for steering such as NaN
+            return _failed(name, error)
+        except (Exception, SystemExit) as error:
+            if not (path and is_python(path)):
+                raise
             return _failed(name, error)
 
     if not settings.models:
@@ -64,7 +69,7 @@ def _score_models(settings: ScoreSettings, scorer: Scorer) -> Iterator[Result]:
             yield from (score_file(given if path == Path(given) else str(path), path) for path in paths)
 
 
-def _failed(name: str, error: Exception) -> Result:
+def _failed(name: str, error: BaseException) -> Result:
     reason = explain(error)
     say(f"error: {reason}" if Path(name).name in reason else f"error: {name}: {reason}")
     return Result(model=name, error=reason)

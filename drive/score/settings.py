@@ -24,7 +24,9 @@ class Weathers(Several[str, Weather]):
 
 
 class _Models(Settings, kw_only=False):
-    models: Drivers = Drivers("model files, or folders of them (default: the bundled pilot)", flag="MODEL", nargs="*")
+    models: Drivers = Drivers(
+        "model files, folders of them, or pilots' .py files (default: the bundled pilot)", flag="MODEL", nargs="*"
+    )
 
 
 class ScoreSettings(OverlaySettings, WorldSettings, PreprocessingSettings, _Models):

@@ -4,6 +4,7 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+USERS_FILE = "__run_by_lapwise__"  # a name in the module of a user's file
 RUNTIME_INSTALLER = "https://aka.ms/vc14/vc_redist.x64.exe"
 # How Python's importer, ctypes and TensorFlow's own check each say it, whatever the system's language.
 DLL_FAILURES = ("DLL load failed", "(or one of its dependencies)", "Could not find the DLL")
@@ -13,7 +14,24 @@ class InputError(Exception):
     """Something that the user can put right. The message says what happened and what to do next."""
 
 
+def users_line(error: BaseException) -> str:
+    """The last line of a user's file that the error came through, with its file and number, or else ""."""
+    import linecache  # only errors need it
+
+    found, step = "", error.__traceback__
+    while step:
+        if USERS_FILE in step.tb_frame.f_globals:
+            file = step.tb_frame.f_code.co_filename
+            linecache.checkcache(file)
+            found = f"{file}, line {step.tb_lineno} ({linecache.getline(file, step.tb_lineno).strip()[:100]})"
+        step = step.tb_next
+    return found
+
+
 def explain(error: BaseException) -> str:
+    if place := users_line(error):
+        words = " ".join(str(error).replace("\x1b[1m", "").replace("\x1b[0m", "").split())  # Keras writes in bold
+        return f"{place}: {type(error).__name__}: {words[:400]}"
     """One line for the terminal, without Python's decoration."""
     if not isinstance(error, Exception):  # such as SystemExit, whose text is only a number
         return repr(error)

@@ -35,6 +35,19 @@ def _picture(content: bytes, kind: str, description: str) -> str:
     return f'<img alt="{escape(description)}" src="data:image/{kind};base64,{base64.b64encode(content).decode()}">'
 
 
+def chart_axes(figure: Figure, title: str) -> Axes:
+    axes = figure.subplots()
+    axes.set_title(title, loc="left", parse_math=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def png_of(figure: Figure, dots_per_inch: int) -> bytes:
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=dots_per_inch)
+    return png.getvalue()
+
+
 class Report:
     """A page built from top to bottom."""
 
@@ -71,13 +84,8 @@ class Report:
     def chart(self, title: str, size_inches: tuple[float, float] = (9.6, 3.0)) -> Iterator[Axes]:
         """Yield axes to draw on; the chart joins the page when the block ends."""
         figure = Figure(figsize=size_inches, layout="tight")
-        axes = figure.subplots()
-        axes.set_title(title, loc="left", parse_math=False)
-        axes.spines[["top", "right"]].set_visible(False)
-        yield axes
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=100)
-        self._parts.append(_picture(png.getvalue(), "png", title))
+        yield chart_axes(figure, title)
+        self._parts.append(_picture(png_of(figure, 100), "png", title))
 
     def video(self, mp4: bytes) -> None:
         self._parts.append(f'<video controls src="data:video/mp4;base64,{base64.b64encode(mp4).decode()}"></video>')

@@ -56,8 +56,8 @@ def read_files(path: PathLike) -> ModelFiles:
         return ModelFiles(path, content, _read(config) if config else b"")
     if _is_pytorch(content):
         raise InputError(
-            f"{path} is a PyTorch file, and Lapwise runs Keras and LiteRT models. Convert it to a .tflite that takes "
-            "one float32 picture, or train a model on the same recording with `python -m train`."
+            f"{path} is a PyTorch file, which holds no network that Lapwise could run by itself. Load it in a pilot.py "
+            "that defines steer(frame), as in docs/pytorch.md, or train a model with `python -m train`."
         )
     if content.startswith((HDF5_MAGIC, ZIP_MAGIC)) or content[4:8] == TFLITE_MAGIC:
         return ModelFiles(path, content)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from data.images import LUMA
 from data.signs.boxes import CROP_PX
 from data.signs.classes import NAMES
 from models.keras_import import keras
 
 layers = keras.layers
-LUMA = (0.299, 0.587, 0.114)
 
 
 def lenet() -> Any:

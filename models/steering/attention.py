@@ -18,6 +18,7 @@ from models.runtime import Network, Output
 from models.steering.model import SteeringModel
 
 CONVOLUTIONS = (schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.DEPTHWISE_CONV_2D)
+GLOW = np.array([[255.0], [110.0], [0.0]])
 
 
 def _feature_maps(model: Any) -> list[int]:
@@ -90,3 +91,8 @@ class Attention:
         seen = whole[self._rows, self._columns]
         seen[:] = cv2.resize(_spread(mask, *pixels.shape[:2]), seen.shape[::-1])
         return whole
+
+
+def with_attention(picture: Picture, attention: Output) -> Picture:
+    glow = cv2.transform(np.sqrt(attention), GLOW).astype(np.uint8)
+    return np.asarray(cv2.addWeighted(picture, 0.85, cv2.resize(glow, picture.shape[1::-1]), 1.0, 0), np.uint8)

@@ -13,9 +13,11 @@ from data.images import Picture
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.settings import PathLike
+from lapwise.common.user_code import is_python
 from models.files import cache
 from models.load import Compiled, Description, load_compiled
 from models.pilot.pilot import steering_function
+from models.pilot.pilot_file import load_pilot
 from models.runtime import BUNDLED, Network, shape_text
 from models.settings import COLOURS, PREPROCESSING_STEPS, PreprocessingSettings
 from models.steering.preprocessing import Layout, Preprocessing
@@ -65,6 +67,15 @@ def load_steering(
 def open_steering(path: PathLike | None, settings: PreprocessingSettings) -> SteeringModel:
     """`load_steering`, with the preprocessing that a command's settings ask for."""
     return load_steering(path, given_preprocessing(settings), settings.match)
+
+
+def open_driver(path: PathLike | None, settings: PreprocessingSettings, speed_mph: float) -> Callable[..., Any]:
+    """What a command drives with: a steering model, or the pilot that a Python file defines."""
+    if path is None or not is_python(Path(path)):
+        return open_steering(path, settings)
+    if given := settings.given(*PreprocessingSettings.options()):
+        raise InputError(f"--{next(iter(given))} is for a model's file. {path} prepares its own frames.")
+    return load_pilot(Path(path), speed_mph)
 
 
 def given_preprocessing(settings: PreprocessingSettings) -> Preprocessing | None:

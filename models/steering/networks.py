@@ -1,4 +1,4 @@
-"""NVIDIA's steering network (Bojarski et al. 2016), with its preprocessing inside as stock layers."""
+"""The steering networks that come with Lapwise, with their preprocessing inside as stock layers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ CONVOLUTIONS = ((24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1))  # f
 def nvidia_network(
     rows: tuple[int, int], size: tuple[int, int], activation: str, dense: Sequence[int], dropout: float, reach: float
 ) -> Any:
-    """Takes a raw RGB frame, keeps `rows` of it, resizes them to `size` (rows, columns) and gives the steering.
+    """Bojarski et al. 2016. It takes a raw RGB frame, keeps `rows` of it, resizes them to `size` (rows, columns).
 
     Pixels are scaled to run from -`reach` to `reach`.
     """
@@ -31,4 +31,25 @@ def nvidia_network(
             layers.Dense(1, name="steering"),
         ],
         name="nvidia",
+    )
+
+
+def comma_network(size: tuple[int, int]) -> Any:
+    """comma.ai's (Santana and Hotz 2016), for a picture that is already cropped and scaled."""
+    layers = keras.layers
+    return keras.Sequential(
+        [
+            keras.Input((*size, 3)),
+            layers.Conv2D(16, 8, 4, "same", activation="elu"),
+            layers.Conv2D(32, 5, 2, "same", activation="elu"),
+            layers.Conv2D(64, 5, 2, "same"),
+            layers.Flatten(),
+            layers.Dropout(0.2),
+            layers.ELU(),
+            layers.Dense(512),
+            layers.Dropout(0.5),
+            layers.ELU(),
+            layers.Dense(1, name="steering"),
+        ],
+        name="comma",
     )

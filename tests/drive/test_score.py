@@ -26,8 +26,8 @@ def between_the_verges(frame):
 @pytest.fixture
 def drivers(monkeypatch):
     known = {"good": between_the_verges, "left": lambda _: -0.3, "nan": lambda _: math.nan}
-    real = drive.score.run.open_steering
-    monkeypatch.setattr(drive.score.run, "open_steering", lambda path, args: known.get(path.stem) or real(path, args))
+    real = drive.score.run.open_driver
+    monkeypatch.setattr(drive.score.run, "open_driver", lambda path, *more: known.get(path.stem) or real(path, *more))
 
 
 def run(capsys, *arguments):

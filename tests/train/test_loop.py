@@ -6,8 +6,9 @@ import pytest
 from lapwise.common.errors import InputError
 from models.keras_import import keras
 from models.signs.networks import finder
+from train.common.batches import random_jobs
 from train.common.lighting import Lighting, relight
-from train.common.loop import random_jobs, train_network
+from train.common.loop import train_network
 from train.common.optimiser import warm_up_then_cosine
 
 WEIGHTS = np.array([[1.0, -2.0, 0.5], [0.5, 1.0, -1.0]], np.float32)

@@ -45,8 +45,8 @@ def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
     assert learnt > max(0.85, fixed + 0.05)
     assert "Worst frames" in out.with_suffix(".html").read_text(encoding="utf-8")
     for path in (out, out.with_suffix(".tflite")):
-        describe_model([str(path)])
-        shown = json.loads(capsys.readouterr().out.partition("Settings: ")[2].partition("\n}")[0] + "}")
+        describe_model([str(path), "--json"])
+        shown = json.loads(capsys.readouterr().out)
         assert (shown["recipe"]["arch"], shown["views_seen"], shown["data"]) == ("unet", 3200, {"pairs": 54})
     assert iou(LaneFinder(out)(views[0][0]).mask((WIDTH, HEIGHT)), views[0][1]) > 0.8
 

@@ -38,6 +38,17 @@ def test_lenet_learns_and_its_file_opens(data, capsys):
     assert "Pictures in each class" in (data / "out/report.html").read_text(encoding="utf-8")
 
 
+def test_a_network_of_the_user_s_own(data, capsys):
+    layers = "L.Conv2D(8, 5, 2, activation='relu'), L.Flatten(), L.Dense(43, activation='softmax')"
+    (data / "mine.py").write_text(
+        f"import keras\nL = keras.layers\ndef build(): return keras.Sequential([keras.Input((24, 24, 3)), {layers}])"
+    )
+    main(["--data", str(data), "--network", str(data / "mine.py"), "--epochs", "40", "--out", str(data / "out")])
+    printed = capsys.readouterr().out
+    assert "The classifier (mine.py)" in printed
+    assert "Test: 100.00% right of 30 pictures" in printed
+
+
 def test_ctrl_c_keeps_the_model_so_far(data, capsys, monkeypatch):
     monkeypatch.setattr(
         "train.common.loop.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))

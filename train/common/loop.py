@@ -1,30 +1,26 @@
 """The training loop of every trainer. It knows nothing about the network, its inputs or its outputs."""
 
 import math
-import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lapwise.common.errors import InputError
 from lapwise.common.interrupts import deferred_ctrl_c
 from lapwise.common.progress import progress
 from models.keras_import import keras
+from train.common.batches import BatchJob, prefetched
 from train.common.precision import mixed_precision
 
-WORKERS = min(8, max(1, (os.cpu_count() or 2) // 2))
+STATISTICS_SHARE = 1 / 60  # of the steps: the longest that batch normalisation remembers
 
-Batch = tuple[NDArray[Any], ...]  # inputs, targets and, optionally, each target's weight in the loss
-MakeBatch = Callable[[np.random.Generator], Batch]
-BatchJob = Callable[[], Batch]  # makes one batch, on a worker thread
+
+class Failed(InputError):
+    """Training diverged or collapsed, which a lower learning rate may mend."""
 
 
 @dataclass
@@ -45,13 +41,6 @@ class Curves:
             self.validation.setdefault(name, []).append(value)
 
 
-def random_jobs(make_batch: MakeBatch, seed: int) -> Iterator[BatchJob]:
-    """Endless jobs, each with its own random numbers, so a seed gives the same batches on any number of threads."""
-    random = np.random.default_rng(seed)
-    while True:
-        yield partial(make_batch, random.spawn(1)[0])
-
-
 def train_network(
     network: Any,
     jobs: Iterable[BatchJob],
@@ -70,27 +59,28 @@ def train_network(
 
     At `checks` even intervals, and at the end, `validate` gets a compiled model with the current weights and returns
     its scores by name. Ctrl-C ends the training early and keeps what was learnt. A loss that is not finite raises
-    `InputError`, which ends with the advice `if_diverged`.
+    `Failed`, which ends with the advice `if_diverged`.
     """
     # A wrapper is compiled, so that the network's saved file does not name an optimiser that stock Keras lacks.
     model = keras.Sequential([network])
     model.compile(optimizer, loss, metrics=list(metrics))
+    if network.built:
+        optimizer.build(network.trainable_variables)  # here, where it can read their values
     curves, views, check_every = Curves(), 0, math.ceil(steps / checks)
     step_results = []
     with (
         mixed_precision(network) if bfloat16 else nullcontext(),
         deferred_ctrl_c() as ctrl_c,
-        ThreadPoolExecutor(WORKERS) as pool,
+        _quick_statistics(network, steps),
+        closing(prefetched(islice(jobs, steps))) as batches,
         progress(title, steps) as advance,
     ):
-        for step, batch in enumerate(_prefetched(islice(jobs, steps), pool), 1):
+        for step, batch in enumerate(batches, 1):
             result = model.train_on_batch(*batch, return_dict=True)
             if step == 1 and ctrl_c.is_set():  # during the slow first step, so there is nothing worth keeping
                 raise KeyboardInterrupt
             if not math.isfinite(result["loss"]):
-                raise InputError(
-                    f"Training diverged: the loss is {result['loss']}. No model was written. {if_diverged}"
-                )
+                raise Failed(f"Training diverged: the loss is {result['loss']}. No model was written. {if_diverged}")
             step_results.append(result)
             views += len(batch[0])
             advance(1)
@@ -104,12 +94,22 @@ def train_network(
     return curves
 
 
-def _prefetched(jobs: Iterable[BatchJob], pool: ThreadPoolExecutor) -> Iterator[Batch]:
-    """The jobs' batches in order, made a few steps ahead. An exception in a job is raised here unchanged."""
-    waiting: deque[Future[Batch]] = deque()
-    for job in jobs:
-        waiting.append(pool.submit(job))
-        if len(waiting) > WORKERS + 2:
-            yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+def all_layers(model: Any) -> list[Any]:
+    """In order, with the layers of any inner model in its place."""
+    return [
+        each for layer in model.layers for each in (all_layers(layer) if isinstance(layer, keras.Model) else [layer])
+    ]
+
+
+@contextmanager
+def _quick_statistics(network: Any, steps: int) -> Iterator[None]:
+    """Keras's usual momentum suits long runs. After a short one, the statistics would still be near their start."""
+    layers = [layer for layer in all_layers(network) if isinstance(layer, keras.layers.BatchNormalization)]
+    momenta = [layer.momentum for layer in layers]
+    for layer in layers:
+        layer.momentum = min(layer.momentum, max(0.8, 1 - 1 / (steps * STATISTICS_SHARE)))
+    try:
+        yield
+    finally:
+        for layer, momentum in zip(layers, momenta, strict=True):
+            layer.momentum = momentum

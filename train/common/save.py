@@ -15,6 +15,7 @@ from models.convert import compile_model
 from models.files.flatbuffer import with_settings
 from models.files.save import save
 from models.keras_import import keras
+from train.common.portable import portable
 
 SETTINGS_FORMAT = 1
 
@@ -33,6 +34,7 @@ def save_trained(
     compiled = [path.with_suffix(".tflite")] if tflite else []
     with deferred_ctrl_c() as ctrl_c:  # the training would be lost
         # The Keras file comes first, so that a network that cannot be compiled is still kept.
+        model = portable(model)
         written = [save(model, path, text, [*compiled, *companions])]
         written += [write_output(each, with_settings(compile_model(model, half_size=True), text)) for each in compiled]
     if ctrl_c.is_set():

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from models.lanes.networks import COLUMNS, ROWS
-from train.common.loop import Batch
+from train.common.batches import Batch
 from train.lanes.augment import framed, laneless, moved, varied_appearance
 from train.lanes.sources import Source
 

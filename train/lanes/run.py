@@ -33,20 +33,22 @@ def train_lanes(settings: LaneSettings) -> Result:
         prepare_output(path, [start, settings.outlines])
     if start and not start.is_file():
         raise InputError(f"There is no model at {start}. Give one that this command saved.")
-    sources = gather_sources(settings)
 
-    # TensorFlow takes seconds to import, so bad input is refused first.
+    # TensorFlow takes seconds to import, so bad input is refused first. So is a user's network, which needs it.
+    sources = None if settings.network else gather_sources(settings)
+    from train.common.own_network import name_of
     from train.common.save import save_trained
     from train.lanes.fit import fit, starting_network
     from train.lanes.report import write_report
 
     network = starting_network(settings)
+    sources = sources or gather_sources(settings)
     curves = fit(network, sources, settings)
     if curves.interrupted:
         say(f"Stopped after {curves.views[-1]:,} of {settings.views:,} views. The model so far is kept.")
     saved_settings = {
         "recipe": {
-            "arch": settings.arch,
+            "arch": name_of(settings.network or settings.arch),
             "road": settings.road,
             "views": settings.views,
             "seed": settings.seed,

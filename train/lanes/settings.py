@@ -4,7 +4,7 @@ from pathlib import Path
 
 from lapwise.common.errors import InputError
 from lapwise.common.settings import MAX_SEED, Choice, File, Files, Flag, Number, Settings
-from models.settings import KerasOutput
+from models.settings import Design, KerasOutput
 
 
 class LaneSettings(Settings):
@@ -17,6 +17,7 @@ class LaneSettings(Settings):
     outlines: File[Path | None] = File("JSON polygons of the lane in some recorded frames")
     start: File[Path | None] = File("carry on from a .keras file that this command saved", metavar="MODEL")
     arch: Choice[str] = Choice(("unet", "segnet"), "the network", "unet")
+    network: Design = Design("your own network, in place of --arch")
     road: Flag = Flag("also learn the two halves of the whole road, as the bundled model does")
     views: Number[int] = Number(1, 10**8, "pictures to show, each with its own random changes", 40_000)
     seed: Number[int] = Number(0, MAX_SEED, "for every random choice", 0)
@@ -29,6 +30,8 @@ class LaneSettings(Settings):
             raise InputError("--images and --masks go together.")
         if not (self.images or self.sim or self.logs):
             raise InputError("There is nothing to train on: give --images and --masks, or --sim.")
+        if self.network:
+            self.refuse(["arch"], "cannot go with --network. Give one of them")
         if self.images:
             self.refuse(["road"], "cannot go with --images, whose masks mark only the lane")
         if self.outlines and not self.logs:

@@ -9,15 +9,20 @@ import numpy as np
 
 from data.arrays import Floats, Integers
 from data.images import Picture
-from data.signs.boxes import overlaps
+from data.signs.boxes import CROP_PX, overlaps
 from data.signs.classes import UNKNOWN
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops, CropSets
+from lapwise.common.errors import InputError
 from models.keras_import import keras
+from models.runtime import shape_text
 from models.signs import networks
 from models.signs.proposals import Proposer
-from train.common.loop import Batch, BatchJob, Curves, MakeBatch, random_jobs, train_network
+from train.common.batches import Batch, BatchJob, MakeBatch, random_jobs
+from train.common.loop import Curves, all_layers, train_network
 from train.common.optimiser import Muon, warm_up_then_cosine
+from train.common.own_network import built, last_activation, name_of, on_picture
+from train.common.portable import check_portable
 from train.signs import classifier_batches, finder_batches
 from train.signs.evaluate import Predictions
 from train.signs.settings import SignSettings
@@ -49,13 +54,40 @@ def fit_lenet(sets: CropSets, settings: SignSettings) -> tuple[Any, Curves]:
     return _calibrated(network, sets.validation), curves
 
 
+def own_classifier(settings: SignSettings) -> Any:
+    """The user's network with layers round it, so that it takes and gives what ours does."""
+    keras.utils.set_random_seed(settings.seed)
+    model, name = built(settings.network), name_of(settings.network)
+    if (classes := model.outputs[0].shape[1:]) not in ((UNKNOWN,), (UNKNOWN + 1,)):
+        raise InputError(
+            f"{name} gives {shape_text(classes)} values. End it with Dense({UNKNOWN}), one for each class."
+        )
+    if last_activation(model) == "softmax":  # it is put back after training
+        if isinstance(last := all_layers(model)[-1], keras.layers.Softmax):
+            model = keras.Model(model.inputs[0], last.input)
+        else:
+            last.activation = keras.activations.linear
+    crop = keras.Input((CROP_PX, CROP_PX, 3))
+    # With no output for "unknown", that class gets a logit of 0, which the others must stay below on scenery.
+    same = keras.layers.Dense(UNKNOWN + 1, trainable=False, name="classes")
+    network = keras.Model(crop, same(on_picture(model, crop, (CROP_PX, CROP_PX))))
+    same.set_weights([np.eye(classes[0], UNKNOWN + 1), np.zeros(UNKNOWN + 1)])
+    check_portable(network, name)
+    return network
+
+
 def fit_classifier(
-    sets: CropSets, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], settings: SignSettings
+    sets: CropSets,
+    scenes: Sequence[Scene],
+    lookalikes: Sequence[tuple[Picture, Floats]],
+    settings: SignSettings,
+    own: Any = None,
 ) -> tuple[Any, Curves]:
+    """Ours, or else the `own` one."""
     epochs = settings.classifier_epochs
     steps = epochs * math.ceil(len(sets.training) / classifier_batches.BATCH)
     network, curves = _fit(
-        networks.classifier,
+        networks.classifier if own is None else lambda: own,
         classifier_batches.CropBatches(sets.training, scenes, lookalikes, steps, settings.seed),
         steps,
         settings.seed,
@@ -64,6 +96,7 @@ def fit_classifier(
         metrics=["accuracy"],
         validate=partial(_validate, sets.validation),
         title="Training the classifier",
+        relative=own is not None,
     )
     return _calibrated(network, sets.validation), curves
 
@@ -98,11 +131,13 @@ def _finder_loss(targets: Any, outputs: Any) -> Any:
     return ops.sum(focal * counted + distance * signs, axis=(1, 2))
 
 
-def _fit(build: Callable[[], Any], make_batch: MakeBatch, steps: int, seed: int, **options: Any) -> tuple[Any, Curves]:
+def _fit(
+    build: Callable[[], Any], make_batch: MakeBatch, steps: int, seed: int, relative: bool = False, **options: Any
+) -> tuple[Any, Curves]:
     """Build and train the classifier or the finder. `options` are passed to `train_network`."""
     keras.utils.set_random_seed(seed)
     network, jobs = build(), random_jobs(make_batch, seed)
-    optimizer = Muon(warm_up_then_cosine(LEARNING_RATE, steps), weight_decay=WEIGHT_DECAY)
+    optimizer = Muon(warm_up_then_cosine(LEARNING_RATE, steps), relative, weight_decay=WEIGHT_DECAY)
     optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
     return network, train_network(network, jobs, steps=steps, optimizer=optimizer, bfloat16=True, **options)
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from train.common.loop import Curves
 
 VALIDATION_SCENES = 1 / 6
-SAVED_SETTINGS = ("arch", "classifier_epochs", "finder_epochs", "leave_out", "seed")
+SAVED_SETTINGS = ("classifier_epochs", "finder_epochs", "leave_out", "seed")
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,14 @@ def train_signs(settings: SignSettings) -> Result:
     prepare_output(report)
 
     # TensorFlow takes seconds to import, so bad input is refused first.
+    from train.common.own_network import name_of
     from train.common.save import save_trained
     from train.signs import fit
     from train.signs.report import write_report
 
     curves: dict[str, Curves] = {}
-    recipe = {name: getattr(settings, name) for name in SAVED_SETTINGS}
+    own, arch = fit.own_classifier(settings) if settings.network else None, name_of(settings.network or settings.arch)
+    recipe = {"arch": arch} | {name: getattr(settings, name) for name in SAVED_SETTINGS}
     data = {"pictures": len(known.training), "scenes": len(scenes), "sign_free_frames": len(sign_free)}
 
     def save(network: Any, learning: "Curves", name: str, *companions: Path) -> Path:
@@ -79,11 +81,11 @@ def train_signs(settings: SignSettings) -> Result:
     else:
         backgrounds = [*scenes, *sign_free]
         lookalikes = fit.find_lookalikes(Proposer(finder_path), backgrounds)
-        classifier, curves["classifier"] = fit.fit_classifier(known, backgrounds, lookalikes, settings)
+        classifier, curves["classifier"] = fit.fit_classifier(known, backgrounds, lookalikes, settings, own)
     classifier_path = save(classifier, curves["classifier"], CLASSIFIER_FILE, report)
 
     classify = SignClassifier(classifier_path)
-    summary = [f"The classifier ({settings.arch}) has {classifier.count_params():,} parameters."]
+    summary = [f"The classifier ({arch}) has {classifier.count_params():,} parameters."]
     summary += _crop_scores("Validation", classify, sets.validation, settings)
     if sets.test and not settings.no_test:
         summary += _crop_scores("Test", classify, sets.test, settings)

@@ -6,6 +6,7 @@ from typing import Any
 from data.signs.classes import NAMES
 from lapwise.common.errors import InputError
 from lapwise.common.settings import MAX_SEED, Choice, File, Files, Flag, Number, Settings, Several, number_between
+from models.settings import Design
 
 EPOCHS = {"small": 30, "lenet": 20}  # the classifier's, by architecture
 _DEFAULT_EPOCHS = ", ".join(f"{epochs} for {arch}" for arch, epochs in EPOCHS.items())
@@ -22,6 +23,7 @@ class SignSettings(Settings):
     sign_free: Files = Files("frames with no sign in them", nargs="+", metavar="FOLDER")
     out: File[Path] = File("for the models and the report", default=Path("signs"), metavar="FOLDER")
     arch: Choice[str] = Choice(EPOCHS, "lenet is the course's baseline", "small")
+    network: Design = Design("your own classifier, in place of --arch")
     epochs: Number[int | None] = Number(1, 1000, f"the classifier's (default: {_DEFAULT_EPOCHS})")
     finder_epochs: Number[int] = Number(0, 1000, "0 keeps the bundled finder", 20)
     leave_out: SignClasses = SignClasses(
@@ -35,6 +37,8 @@ class SignSettings(Settings):
     def check(self) -> None:
         if not self.data:
             raise InputError("Give GTSRB's folder as --data.")
+        if self.network:
+            self.refuse(["arch"], "cannot go with --network. Give one of them")
 
     @property
     def classifier_epochs(self) -> int:

@@ -13,8 +13,8 @@ from data.camera import CAMERA_RIGHT_M, PITCH_RAD, ROLL_RAD, YAW_RAD, Camera
 from data.images import Picture
 from sim.replay.parallax import FLAT_GROUND
 from sim.replay.reproject import Window, crop, nearest_camera, view_from
+from train.common.batches import Batch, BatchJob
 from train.common.lighting import Lighting, relight
-from train.common.loop import Batch, BatchJob
 from train.steering.labels import Example
 from train.steering.settings import Recipe
 
@@ -32,6 +32,7 @@ SHADOW_LIGHT, SECOND_SHADOW_LIGHT = (0.18, 0.85), (0.6, 0.9)  # what is left in 
 SUNLIT_ABOVE = 70  # a picture's mean level
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
+VALIDATION_VIEWS = 384
 TWISTING_VIEWS = 1.6  # times as many, at most
 VIEWS_PER_ROW = 2.0
 EASY_STEERING_SD = 0.2  # the lake's labels have a smaller standard deviation; the jungle's is twice this

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from data.log.recording import Recording
 from data.log.summary import summarise
 from lapwise.common.html_report import Report
@@ -14,6 +12,7 @@ from sim.lane_position import Keep
 from sim.replay.reliability import Verdict
 from sim.replay.report import Driver, add_replays
 from train.steering.evaluate import Evaluation
+from train.steering.figures import Figures
 
 if TYPE_CHECKING:  # it imports Keras
     from train.steering.fit import History
@@ -47,7 +46,7 @@ def training_report(
     steer: Steer,
     recordings: Sequence[Recording],
     settings: Mapping[str, object],
-    history: "History",
+    figures: Figures,
     evaluation: Evaluation,
     advice: Sequence[str],
 ) -> Report:
@@ -59,21 +58,10 @@ def training_report(
             report,
             [Driver(name, steer, evaluation.traces), Driver("always straight", always_straight, evaluation.baseline)],
         )
-    report.heading("Learning")
-    with report.chart("Mean squared error") as axes:
-        axes.plot(history.views, history.training_loss, "o-", label="training")
-        axes.plot(history.views, history.validation_loss, "o-", label="validation")
-        axes.axhline(float(history.labels.var()), color="#aab3bf", linestyle="--", label="a constant")
-        axes.set(xlabel="views", ylim=0)
-        axes.legend()
+    figures.add_to(report)
     report.heading("Data")
     report.bullets(str(recording.source) for recording in recordings)
     report.table(("", ""), summarise(recordings).facts())
-    with report.chart("Steering") as axes:
-        logged = np.concatenate([recording.steering for recording in recordings])
-        for values, label in ((logged, "logged"), (history.labels, "labels of the views")):
-            axes.hist(values, np.linspace(-1, 1, 42).tolist(), density=True, alpha=0.6, label=label)
-        axes.legend()
     report.heading("What to record next")
     places = [
         f"The bend before {trace.leg.drive.place_in_log(index)}."

@@ -2,10 +2,9 @@
 
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any, cast
 
 import cv2
@@ -19,26 +18,25 @@ from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from models.files.locate import model_files
 from models.steering.model import load_steering
-from sim.lane_position import DESCRIPTIONS, DRIVER_KEPT, Keep
+from sim.lane_position import Keep
 from sim.replay.dead_reckoning import runs_of
-from sim.replay.reliability import CheckedLog, check_log
-from sim.replay.survey import drivers_line
-from train.steering.batches import Views, views_needed
+from train.steering.batches import VALIDATION_VIEWS, Views
 from train.steering.evaluate import evaluate
-from train.steering.labels import Split, split
+from train.steering.examples import prepare_examples
+from train.steering.figures import Figures, figure_files
+from train.steering.labels import Split
 from train.steering.report import TrainingResult, training_report
-from train.steering.settings import Recipe, TrainSettings
+from train.steering.settings import DEFAULT, Recipe, TrainSettings
 
-FEWEST_ROWS = 10
+SMALL_BELOW = 50_000  # weights
+SMALL_VIEWS = 2  # times as many: a small network learns less from each, but is quick
 NETWORK_SETTINGS = ("rows", "size", "reach", "activation", "dense", "dropout")
 
 
-def _as_trained(recipe: Recipe, start: Path | None, model: Any) -> dict[str, Any]:
+def _as_trained(recipe: Recipe, model: Any) -> dict[str, Any]:
     """The recipe, without its description of NVIDIA's network if another one was trained."""
-    settings = asdict(recipe) | {"network": model.name, "parameters": model.count_params()}
-    if start:
-        settings |= dict.fromkeys(NETWORK_SETTINGS) | {"network": f"from {start.name}"}
-    return settings
+    settings = asdict(recipe) | {"parameters": model.count_params()}
+    return settings if recipe.network == DEFAULT.network else settings | dict.fromkeys(NETWORK_SETTINGS)
 
 
 def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
@@ -48,16 +46,10 @@ def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
     return [(recording.lines[run.start], recording.lines[run.stop - 1]) for run in runs]
 
 
-def _line_to_keep(settings: TrainSettings, logs: Sequence[CheckedLog]) -> Keep:
-    """One line for all the logs, since labels that lead to different ones contradict each other."""
-    with_lanes = [log.recording for log in logs if any(leg.road.lanes.max() > 1 for leg in log.legs)]
-    drivers = drivers_line(with_lanes)
-    keep = cast(Keep, settings.keep or drivers or "middle")
-    if drivers:
-        say(f"{DRIVER_KEPT[drivers]} The model is to keep to {DESCRIPTIONS[keep]}; --keep chooses.")
-    elif settings.keep:
-        say("This road has one lane, so the model keeps to its middle.")
-    return keep
+def _starting_model(recipe: Recipe, settings: TrainSettings) -> tuple[Any, Recipe]:
+    from train.steering.network import starting_model
+
+    return starting_model(recipe, settings)
 
 
 @contextmanager
@@ -78,34 +70,30 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     """Train, write the model and its report, and judge the model. Ctrl-C keeps the best model so far."""
     started_s, recipe = time.perf_counter(), settings.full_recipe()
     recordings = read_recordings(settings.logs)
-    if (count := sum(map(len, recordings))) < FEWEST_ROWS:
-        raise InputError(f"{count} rows are too few to train on. Record at least a lap.")
     if settings.from_ and not settings.from_.exists():
         raise InputError(f"There is no model at {settings.from_}.")
-    for path in (settings.out, settings.report_path):
-        prepare_output(path, [*model_files(settings.from_), *log_files(recordings)])
-    say(f"Finding the road along {count:,} rows.")
-    logs = [check_log(recording) for recording in recordings]
-    keep = _line_to_keep(settings, logs)
-    recipe = replace(recipe, keep=keep)
-    rows = split(logs, keep, recipe.validation_share, every_row=bool(recipe.frames))
-    if not rows.training:
-        raise InputError("The car hardly moves forwards in this recording, so there is nothing to learn. Record a lap.")
-    if not recipe.frames and not recipe.views:
-        recipe = replace(recipe, views=views_needed(rows.training))
+    inputs = [*model_files(settings.from_), *log_files(recordings)]
+    for path in (settings.out, settings.report_path, *figure_files(settings.figures)):
+        prepare_output(path, inputs)
 
-    # Keras takes seconds to import, so bad input is refused first.
+    # A mistake in a network is found before the survey. Otherwise Keras's slow import waits until the logs are good.
+    model, recipe = _starting_model(recipe, settings) if settings.network else (None, recipe)
+    logs, rows, recipe = prepare_examples(recordings, recipe)
+    if model is None:
+        model, recipe = _starting_model(recipe, settings)
     from train.common.save import save_trained
-    from train.steering.fit import VALIDATION_VIEWS, fit
-    from train.steering.network import behind_window, starting_model
+    from train.steering.fit import fit
+    from train.steering.network import behind_window
 
-    model = starting_model(recipe, settings)
+    if recipe.views and not settings.views and model.count_params() < SMALL_BELOW:
+        recipe = replace(recipe, views=round(recipe.views * SMALL_VIEWS))
     window, network = behind_window(model)
     training = Views(rows.training, recipe, window, recipe.views or 0)
-    history = fit(network, training, Views(rows.validation, recipe, window, VALIDATION_VIEWS), recipe)
+    validation = Views(rows.validation, recipe, window, VALIDATION_VIEWS)
+    history, recipe = fit(network, training, validation, recipe, may_retry=settings.learning_rate is None)
     if history.interrupted:
         say("Stopped early. The best model so far is kept.")
-    trained = _as_trained(recipe, settings.from_, model)
+    trained = _as_trained(recipe, model)
     stored = {
         "recipe": trained,
         "data": asdict(summarise(recordings)),
@@ -119,9 +107,13 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     (out,) = save_trained(model, settings.out, stored, companions=[settings.report_path])
 
     steer = load_steering(out)  # as `drive` will, which also leaves it compiled for a quick start
+    keep = cast(Keep, recipe.keep)
     evaluation = evaluate(steer, logs, rows, keep)
+    figures = Figures(steer, recordings, rows, training, history)
+    if settings.figures:
+        figures.save(settings.figures)
     to_record = advice(recordings, [log.motion for log in logs])
-    report = training_report(out.name, steer, recordings, trained, history, evaluation, to_record)
+    report = training_report(out.name, steer, recordings, trained, figures, evaluation, to_record)
     return TrainingResult(
         model=str(out),
         verdict=evaluation.judgement.verdict,

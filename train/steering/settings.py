@@ -1,12 +1,12 @@
 """The settings of a training run, and the three recipes that it can start from. Importing this is quick."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from lapwise.common.errors import InputError
-from lapwise.common.settings import MAX_SEED, Choice, File, Files, Number, Settings
-from models.settings import KerasOutput, PreprocessingSettings
+from lapwise.common.settings import MAX_SEED, Choice, File, Files, Number, Option, Settings, number_between
+from models.settings import Design, KerasOutput, PreprocessingSettings, Rows
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Recipe:
     optimiser: Literal["adam", "muon"] = "adam"  # Adam keeps one rate; Muon warms up and then decays
     learning_rate: float = 1e-3
     seed: int = 0
+    network: str = "nvidia"  # any other has a design of its own, in place of the layers described above
+    new_design: bool = False  # its steps are scaled to its own weights
     keep: str | None = None  # the line to drive on a road of several lanes; None takes the driver's
 
 
@@ -54,6 +56,7 @@ RECIPES = {recipe.name: recipe for recipe in (DEFAULT, CLASSIC, SIDES)}
 
 
 FINE_TUNING_SLOWER_BY = 3
+RECIPE_OPTIONS = ("seed", "keep", "correction", "epochs", "views", "batch_size", "learning_rate")
 
 
 class _Logs(Settings, kw_only=False):
@@ -62,12 +65,7 @@ class _Logs(Settings, kw_only=False):
     )
 
 
-class TrainSettings(PreprocessingSettings, _Logs):
-    out: KerasOutput[Path] = KerasOutput(".h5 or .keras; an earlier one is kept", default=Path("model.h5"))
-    report: File[Path | None] = File("the report (default: the model's name with .html)", ".html")
-    recipe: Choice[str] = Choice(RECIPES, "classic and sides are the well-known course recipes", DEFAULT.name)
-    from_: File[Path | None] = File("fine-tune this model", metavar="MODEL")
-    # Those below replace the recipe's own values.
+class _ViewOptions(_Logs):
     seed: Number[int] = Number(0, MAX_SEED, "the same seed gives the same views", Recipe.seed)
     keep: Choice[str | None] = Choice(
         ("right", "left", "middle"), "where to drive on a road of two lanes (default: where the driver did)"
@@ -75,15 +73,44 @@ class TrainSettings(PreprocessingSettings, _Logs):
     correction: Number[float | None] = Number(
         0.0, 1.0, "steering added for the left camera and taken off for the right (default: from the geometry)"
     )
-    epochs: Number[int | None] = Number(1, 1000, "passes over the pictures (default: the recipe's)")
     views: Number[int | None] = Number(1, 10**7, "redrawn views an epoch (default: by the road's length and bends)")
     batch_size: Number[int] = Number(1, 4096, "pictures in each step", Recipe.batch_size)
-    learning_rate: Number[float | None] = Number(0.0, 1e6, "the optimiser's rate (default: the recipe's)")
 
     def check(self) -> None:
         if not self.logs:
             raise InputError("Give at least one log to train on.")
-        if not self.from_:
+
+
+class Size(Option[tuple[int, int], tuple[int, int] | None]):
+    def convert(self, value: Any) -> tuple[int, int]:
+        if not (isinstance(value, tuple | list) and len(value) == 2):
+            raise ValueError(f"give rows and columns, such as (66, 200), not {value!r:.60}")
+        return int(number_between(4, 1024, value[0])), int(number_between(4, 1024, value[1]))
+
+
+class ViewSettings(_ViewOptions):
+    """For `lapwise.views`."""
+
+    rows: Rows = Rows("keep these rows of each frame, such as (60, 135)")
+    size: Size = Size("then resize to these rows and columns, such as (66, 200)")
+
+
+class TrainSettings(PreprocessingSettings, _ViewOptions):
+    out: KerasOutput[Path] = KerasOutput(".h5 or .keras; an earlier one is kept", default=Path("model.h5"))
+    report: File[Path | None] = File("the report (default: the model's name with .html)", ".html")
+    recipe: Choice[str] = Choice(RECIPES, "classic and sides are the well-known course recipes", DEFAULT.name)
+    network: Design = Design("the network", "nvidia", "comma")
+    figures: File[Path | None] = File(
+        "also save the report's figures as PNG files, and the history as a CSV", metavar="DIR"
+    )
+    from_: File[Path | None] = File("fine-tune this model", metavar="MODEL")
+    epochs: Number[int | None] = Number(1, 1000, "passes over the pictures (default: the recipe's)")
+    learning_rate: Number[float | None] = Number(0.0, 1e6, "the optimiser's rate (default: the recipe's)")
+
+    def check(self) -> None:
+        if self.from_:
+            self.refuse(["network"], "cannot go with --from, whose file already holds a network")
+        else:
             self.refuse(
                 PreprocessingSettings.options(), "describes an existing model's preprocessing, so it needs --from"
             )
@@ -95,9 +122,6 @@ class TrainSettings(PreprocessingSettings, _Logs):
         return self.report or self.out.with_suffix(".html")
 
     def full_recipe(self) -> Recipe:
-        """The named recipe, with each option that has the name of one of its fields put in."""
+        """The named recipe, with the options that were given put in."""
         recipe = RECIPES[self.recipe]
-        if self.from_:
-            recipe = replace(recipe, learning_rate=recipe.learning_rate / FINE_TUNING_SLOWER_BY)
-        names = [field.name for field in fields(Recipe) if field.name not in PreprocessingSettings.options()]
-        return replace(recipe, **self.given(*names))
+        return replace(recipe, **self.given(*RECIPE_OPTIONS))

@@ -125,6 +125,29 @@ def _modern_settings(kind: str, config: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def details_of(kind: str, config: dict[str, Any]) -> tuple[str, str, str]:
+    """A layer's kernel, stride and activation, for a person to read. Dropout's rate is in place of a kernel."""
+    settings = _modern_settings(kind, config)
+
+    def sizes(*names: str) -> str:
+        value = next(filter(None, map(settings.get, names)), "")
+        return "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+    kernel, activation = sizes("kernel_size", "pool_size"), settings.get("activation") or "linear"
+    if isinstance(activation, dict):
+        activation = activation["config"] if isinstance(activation.get("config"), str) else activation.get("class_name")
+    if kind in ("ELU", "LeakyReLU", "PReLU", "ReLU", "Softmax"):
+        activation = "relu6" if settings.get("max_value") == 6 else kind.lower()
+    if kernel and settings.get("padding") == "same":
+        kernel += ", padded"
+    stride = sizes("strides", "pool_size")
+    return (
+        f"rate {settings.get('rate')}" if "Dropout" in kind else kernel,
+        stride,
+        str(activation).replace("linear", ""),
+    )
+
+
 def _is_plain(stored: Stored, activation: Any) -> bool:
     changed_in_keras_3 = activation == "hard_sigmoid" and not stored.keras_version.startswith("3")
     return isinstance(activation, str) and activation in ACTIVATIONS and not changed_in_keras_3

@@ -13,9 +13,10 @@ from models.files.keras_reader.errors import Unsupported
 from models.files.keras_reader.graph import MAX_LAYERS, Graph, Tensor, is_tensor
 from models.files.keras_reader.lambdas.trace import trace
 from models.files.keras_reader.lambdas.unmarshal import read_code
-from models.files.keras_reader.layers import LAYERS, MERGES, PASS_THROUGH, add_layer, class_of
+from models.files.keras_reader.layers import LAYERS, MERGES, PASS_THROUGH, add_layer, class_of, details_of
 from models.files.keras_reader.operations import Operations
 from models.files.keras_reader.weights import MODELS, Layer, assign_weights, layers_of, name_of
+from models.files.layer_table import LayerRow
 from models.keras_import import keras
 
 ADVICE = "No code from a model file is ever run. Save the model again with Keras's own layers in its place."
@@ -37,7 +38,7 @@ class Reference:
 @dataclass(frozen=True)
 class Rebuilt:
     model: Any
-    layers: list[tuple[str, str, str, int]]  # as the file has them: name, class, output shape, weights
+    layers: list[LayerRow]  # as the file has them
     formulas: list[tuple[str, str]]  # each preprocessing layer's name, and what it computes
     head: str  # the output that is kept, if there were several
 
@@ -123,7 +124,7 @@ class _Builder:
         self.stored, self.graph = stored, graph
         self.operations = Operations(graph, stored.keras_version)
         self.place = "the model"
-        self.layers: list[tuple[str, str, str, int]] = []
+        self.layers: list[LayerRow] = []
         self.formulas: list[tuple[str, str]] = []
         self.weights: dict[int, Weights] = {}
         self.visits = 0
@@ -216,7 +217,9 @@ class _Builder:
             shown = ", ".join(f"{word}={str(config.get(word))[:80]}" for word in PREPARING[kind])
             self.formulas.append((_printable(name_of(layer)), _printable(f"{kind}({shown})")))
         if kind != "InputLayer":
-            self.layers.append((_printable(name_of(layer)), kind, shape, sum(weight.size for weight in weights)))
+            details = [_printable(text[:40]) for text in details_of(kind, config)]
+            count = sum(weight.size for weight in weights)
+            self.layers.append(LayerRow._make([_printable(name_of(layer)), kind, *details, shape, count]))
         return outputs
 
     def function(self, config: dict[str, Any], x: Any) -> Any:

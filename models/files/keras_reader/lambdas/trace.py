@@ -146,6 +146,8 @@ class _Machine:
                 self.step("store" if name == "store_two" else "load", argument & 15)
             case "global_name" if code.names[argument] in ("True", "False"):  # ordinary global names in Python 2
                 self.push(constant(code.names[argument] == "True"))
+            case "global_name" if code.names[argument] in self.variables:  # stored among the arguments
+                self.load(code.names[argument])
             case "global_name":
                 self.push(Term(code.names[argument], is_name=True))
             case "attribute":

@@ -1,0 +1,35 @@
+"""Batches, and making them on other threads while a network learns. This needs no Keras."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+WORKERS = min(8, max(1, (os.cpu_count() or 2) // 2))
+Batch = tuple[NDArray[Any], ...]  # inputs, targets and, optionally, each target's weight in the loss
+MakeBatch = Callable[[np.random.Generator], Batch]
+BatchJob = Callable[[], Batch]  # makes one batch, on a worker thread
+
+
+def random_jobs(make_batch: MakeBatch, seed: int) -> Iterator[BatchJob]:
+    """Endless jobs, each with its own random numbers, so a seed gives the same batches on any number of threads."""
+    random = np.random.default_rng(seed)
+    while True:
+        yield partial(make_batch, random.spawn(1)[0])
+
+
+def prefetched(jobs: Iterable[BatchJob]) -> Generator[Batch, None, None]:
+    """The jobs' batches in order, made a few steps ahead. An exception in a job is raised here unchanged."""
+    waiting: deque[Future[Batch]] = deque()
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for job in jobs:
+            waiting.append(pool.submit(job))
+            if len(waiting) > WORKERS + 2:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
