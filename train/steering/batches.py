@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from data.arrays import Floats
 from data.camera import CAMERA_RIGHT_M, PITCH_RAD, ROLL_RAD, YAW_RAD, Camera
 from data.images import Picture
 from sim.replay.parallax import FLAT_GROUND
@@ -23,7 +24,8 @@ View = tuple[Picture, float]  # and its steering label
 SHIFT_SD_M, ONE_CAMERA_SHIFT_SD_M = 0.65, 1.0
 FURTHEST_SHIFT_M = 2.0  # from a recorded camera
 OTHER_LANE_SHARE = 0.2
-YAW_SD_RAD = math.radians(4.5)
+YAW_SD_RAD, WIDE_YAW_SD_RAD = math.radians(4.5), math.radians(11)
+WIDE_YAW_SHARE = 0.25  # so that a car which runs wide in a hairpin knows the way back
 PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.7)  # Unity's autonomous camera points lower than its recorder
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
 LIGHTING = Lighting(exposure=0.22, tint=0.04, offset=8)  # as Unity's graphics settings change it
@@ -33,7 +35,8 @@ SUNLIT_ABOVE = 70  # a picture's mean level
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
 VALIDATION_VIEWS = 384
-TWISTING_VIEWS = 1.6  # times as many, at most
+FULL_LOCK_WEIGHT = 7  # hairpins are short and hard, so they are shown up to this many times as often
+TWISTING_VIEWS = 2.1  # times as many, at most
 VIEWS_PER_ROW = 2.0
 EASY_STEERING_SD = 0.2  # the lake's labels have a smaller standard deviation; the jungle's is twice this
 
@@ -66,7 +69,9 @@ def _viewer(example: Example, line_m: float, cameras: list[int], random: Generat
     towards_line = random.random() ** 0.5
     spread_m = SHIFT_SD_M if len(cameras) > 1 else ONE_CAMERA_SHIFT_SD_M
     right_m = start_m + towards_line * (line_m - start_m) + random.normal(0, spread_m)
-    turned_rad = towards_line * example.heading_rad + random.normal(0, YAW_SD_RAD)
+    turned_rad = towards_line * example.heading_rad + random.normal(
+        0, WIDE_YAW_SD_RAD if random.random() < WIDE_YAW_SHARE else YAW_SD_RAD
+    )
     return Camera(right_m, pitch_rad=PITCH_RAD + random.uniform(*PITCH_RANGE_RAD)).turned(turned_rad)
 
 
@@ -108,9 +113,13 @@ def logged_view(example: Example, window: Window, correction: float, camera: int
     return _flipped((picture, example.recording.steering[example.row] + _side(camera) * correction), flip)
 
 
+def _steering_on_the_line(examples: Sequence[Example]) -> Floats:
+    return np.array([example.target.steering_from(example.target.line_m, example.heading_rad) for example in examples])
+
+
 def views_needed(examples: Sequence[Example]) -> int:
     """How many views to train on: more for a long recording, and more for a twisting road."""
-    spread = np.std([example.target.steering_from(example.target.line_m, example.heading_rad) for example in examples])
+    spread = _steering_on_the_line(examples).std()
     views = max(FEWEST_VIEWS, VIEWS_PER_ROW * len(examples)) * float(
         np.clip(spread / EASY_STEERING_SD, 1, TWISTING_VIEWS)
     )
@@ -132,9 +141,10 @@ class Views:
     def epoch(self, random: Generator, batch_size: int) -> Iterator[BatchJob]:
         order = random.permutation(self.count)
         if not self._frames:
-            # Sample evenly by distance, not by time, since a slow driver's rows are nearly identical.
-            road_m = np.cumsum([min(example.step_m, LONGEST_STEP_M) for example in self._examples])
-            order = np.searchsorted(road_m, (order + random.random()) * road_m[-1] / self.count)
+            # Sample by distance, not by time, since a slow driver's rows are nearly identical.
+            steps_m = np.minimum([example.step_m for example in self._examples], LONGEST_STEP_M)
+            weights = np.cumsum(steps_m * (1 + (FULL_LOCK_WEIGHT - 1) * _steering_on_the_line(self._examples) ** 2))
+            order = np.searchsorted(weights, (order + random.random()) * weights[-1] / self.count)
         for start in range(0, self.count, batch_size):
             yield partial(self._batch, order[start : start + batch_size].tolist(), random.spawn(1)[0])
 

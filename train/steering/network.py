@@ -16,7 +16,15 @@ from models.steering.networks import comma_network, nvidia_network
 from models.steering.upgrade import upgraded
 from sim.replay.reproject import Window
 from train.common.loop import all_layers
-from train.common.own_network import allow_for_raw_pixels, built, has_learnt, is_untrained, last_activation, name_of, on_picture
+from train.common.own_network import (
+    allow_for_raw_pixels,
+    built,
+    has_learnt,
+    is_untrained,
+    last_activation,
+    name_of,
+    on_picture,
+)
 from train.common.portable import check_portable
 from train.steering.settings import FINE_TUNING_SLOWER_BY, Recipe, TrainSettings
 
