@@ -29,9 +29,11 @@ WIDE_YAW_SHARE = 0.25  # so that a car which runs wide in a hairpin knows the wa
 PITCH_RANGE_RAD = math.radians(-2.3), math.radians(3.7)  # Unity's autonomous camera points lower than its recorder
 UNTOUCHED_SHARE = 0.12  # real views keep the network from relying on the redrawing's artefacts
 LIGHTING = Lighting(exposure=0.22, tint=0.04, offset=8)  # as Unity's graphics settings change it
-SHADOW_SHARE = 0.3
-SHADOW_LIGHT, SECOND_SHADOW_LIGHT = (0.18, 0.85), (0.6, 0.9)  # what is left in a sunlit picture, and in a dark one
-SUNLIT_ABOVE = 70  # a picture's mean level
+SHADOW_SHARE = 0.5
+PATCH_SHARE = 0.3  # of the shadows; the rest have one edge, which runs up the picture as a line on the road does
+SHADOW_LIGHT = (0.2, 0.6)  # the share of the light that is left
+SHADOW_BLUENESS = np.array([0.0, 0.35, 1.0])
+SUNLIT_ABOVE = 75  # the level of the road ahead
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
 VALIDATION_VIEWS = 384
@@ -46,15 +48,29 @@ def _side(camera: int) -> float:
     return -float(np.sign(CAMERA_RIGHT_M[camera]))
 
 
+def _shadow_shape(rows: int, columns: int, random: Generator) -> Picture:
+    if random.random() < PATCH_SHARE:
+        corners = random.uniform(-0.6, 1.6, (5, 2))
+    else:
+        across = np.linspace(random.uniform(-0.1, 1.1), random.uniform(-0.8, 1.8), 7)
+        edge = np.column_stack([across + random.normal(0, 0.08 * random.random(), 7), np.linspace(0, 1, 7)])
+        corners = np.vstack([edge, [(9, 1), (9, 0)]])
+    shape = np.zeros((rows, columns), np.uint8)
+    cv2.fillPoly(shape, [(corners * (columns, rows)).astype(np.int32)], (1,))
+    return shape ^ np.uint8(random.random() < 0.5)
+
+
 def _add_shadow(picture: Picture, random: Generator) -> None:
-    """Darken a random polygon, or all but it, in place. Unity's shadows are hard, deep and a little blue."""
-    shadow = np.zeros(picture.shape[:2], np.uint8)
-    corners = random.uniform(-0.6, 1.6, (5, 2)) * picture.shape[1::-1]
-    cv2.fillPoly(shadow, [corners.astype(np.int32)], (1,))
-    is_sunlit = cv2.mean(picture)[1] > SUNLIT_ABOVE
-    light = math.exp(random.uniform(*np.log(SHADOW_LIGHT if is_sunlit else SECOND_SHADOW_LIGHT)))
-    gains = light * np.array([1, 1.03, 1 + random.uniform(0, 0.35) * (1 - light)])
-    cv2.copyTo(cv2.transform(picture, np.diag(gains)), 1 - shadow if random.random() < 0.4 else shadow, picture)
+    """Shade part of a sunlit picture, or light part of a shaded one, in place.
+
+    Unity's shadows are hard, deep and a little blue. Without these, a network takes their edge for the road's.
+    """
+    rows, columns = picture.shape[:2]
+    is_sunlit = cv2.mean(picture[rows // 2 :, columns // 3 : 2 * columns // 3])[1] > SUNLIT_ABOVE
+    light = math.exp(random.uniform(*np.log(SHADOW_LIGHT))) if is_sunlit else random.uniform(0.3, 0.7)
+    gains = light * (1 + (1 - light) * random.random() * SHADOW_BLUENESS)
+    changed = cv2.transform(picture, np.diag(gains if is_sunlit else 1 / gains))
+    cv2.copyTo(changed, _shadow_shape(rows, columns, random), picture)
 
 
 def _flipped(view: View, flip: bool) -> View:

@@ -159,11 +159,15 @@ class _Builder:
         _mapped(model["config"]["input_layers"], starts.append)
         done = {start.layer: [[tensor]] for start, tensor in zip(starts, inputs, strict=True)}
         waiting = [(layer, call) for layer in layers for call in _calls(layer)]
-        # Before Keras 3, an inner model's own definition counts as its first call.
-        counted_from_1 = {name_of(layer) for layer in layers if layer["class_name"] in MODELS}
+        kinds, is_keras_3 = (
+            {name_of(layer): layer["class_name"] for layer in layers},
+            self.stored.keras_version[:1] == "3",
+        )
 
-        def tensor(reference: Reference) -> Tensor:
-            skipped = reference.layer in counted_from_1 and not self.stored.keras_version.startswith("3")
+        def tensor(reference: Reference, is_output: bool = False) -> Tensor:
+            """An inner model's own definition counts as its first call. Keras 3 counts so only a functional output."""
+            kind = kinds.get(reference.layer)
+            skipped = is_output and kind == "Functional" if is_keras_3 else kind in MODELS
             return done[reference.layer][max(0, reference.call - skipped)][reference.output]
 
         for passes in itertools.count():
@@ -182,7 +186,7 @@ class _Builder:
                 raise Unsupported("takes its input from a layer that is not there")
             waiting = later
         outputs: list[Tensor] = []
-        _mapped(model["config"]["output_layers"], lambda reference: outputs.append(tensor(reference)))
+        _mapped(model["config"]["output_layers"], lambda reference: outputs.append(tensor(reference, is_output=True)))
         return outputs
 
     def layer(self, layer: Layer, call: Call) -> list[Tensor]:

@@ -148,6 +148,15 @@ def test_the_output_named_steering_is_the_one_used(tmp_path, capsys):
     assert "steering is taken" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["nested.h5", "nested.keras"])
+def test_an_inner_functional_model_may_give_the_output(tmp_path, name):
+    picture, frame = keras.Input((160, 320, 3)), keras.Input((160, 320, 3))
+    inner = keras.Model(picture, keras.layers.Dense(1)(keras.layers.GlobalAveragePooling2D()(picture)))
+    model = keras.Model(frame, inner(keras.layers.Rescaling(1 / 255)(frame)))
+    model.save(tmp_path / name)
+    assert load_steering(tmp_path / name)(FRAMES[0]) == pytest.approx(float(model(FRAMES[:1])[0, 0]), abs=1e-4)
+
+
 def test_a_fully_convolutional_model_takes_any_size_and_does_not_steer(tmp_path, capsys):
     steps = [layers.Conv2D(2, 3), layers.UpSampling2D(), layers.Conv2DTranspose(1, 3)]
     model = keras.Sequential([keras.Input((None, None, 3)), *steps])
