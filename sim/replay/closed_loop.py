@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from data.arrays import Floats
 from data.camera import CAMERA_RIGHT_M, PITCH_RAD, YAW_RAD, Camera
-from data.car import CAMERA_AHEAD_OF_BODY_M, Pose
+from data.car import CAMERA_AHEAD_OF_BODY_M, CAMERA_AHEAD_OF_PIVOT_M, Pose, pursue
 from data.images import Picture
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.lane_position import Keep, lane_room_m, line_kept, line_m, road_room_m
@@ -19,8 +19,11 @@ from sim.replay.reproject import nearest_camera, view_from
 from sim.replay.survey import Leg
 from sim.score import Score, Tally, Watch
 
-# A view is true enough if it is this near a recorded camera's place and direction.
-REACH_M, REACH_RAD = 2.8, math.radians(35)
+# A view is true enough if it is this near a recorded camera, and so is the spot that it looks at, this far ahead.
+REACH_M, REACH_AHEAD_M, LOOKED_AT_M = 2.8, 3.0, 6.0
+# Where the recorded driver strayed so far that the line itself takes this share of the reach, a car that is out of
+# reach but this near the line is carried past.
+STRAYED_FROM, CARRIED_WITHIN_M = 0.7, 1.0
 # A car that leaves the road this soon after its last true view was already on its way off.
 COMMITTED_M = 6.0
 ACROSS_THE_ROAD_RAD = math.radians(50)  # a car that points this far from the road's direction has left it
@@ -98,9 +101,17 @@ def _view(leg: Leg, index: int, viewer: Camera) -> Picture:
     return view_from(viewer, recording, row, nearest_camera(viewer.right_m, recording.images[row]), leg.parallax(index))
 
 
-def _is_within_reach(leg: Leg, index: int, viewer: Camera) -> bool:
+def _share_of_reach(leg: Leg, index: int, viewer: Camera) -> float:
+    """Over 1, the view cannot be drawn truly."""
     camera = nearest_camera(viewer.right_m, leg.drive.recording.images[leg.drive.rows[index]])
-    return abs(viewer.right_m - CAMERA_RIGHT_M[camera]) <= REACH_M and abs(viewer.yaw_rad - YAW_RAD) <= REACH_RAD
+    aside_m, turned_rad = viewer.right_m - CAMERA_RIGHT_M[camera], viewer.yaw_rad - YAW_RAD
+    looked_at_m = aside_m + LOOKED_AT_M * math.tan(min(max(turned_rad, -1.5), 1.5))
+    return max(abs(aside_m) / REACH_M, abs(looked_at_m) / REACH_AHEAD_M)
+
+
+def _viewer(recorded: Pose, car: Pose, pitch_rad: float) -> Camera:
+    turned_rad = math.remainder(recorded.heading_rad - car.heading_rad, math.tau)
+    return Camera(recorded.sees(car.x_m, car.y_m)[0], pitch_rad=pitch_rad).turned(turned_rad)
 
 
 def _poses(points: NDArray[np.complex128], heading_rad: Floats) -> list[Pose]:
@@ -110,8 +121,8 @@ def _poses(points: NDArray[np.complex128], heading_rad: Floats) -> list[Pose]:
 class _Wheels:
     """The steering in force, and the commands that are still on their way."""
 
-    def __init__(self) -> None:
-        self.steering = 0.0
+    def __init__(self, steering: float = 0.0) -> None:
+        self.steering = steering
         self.waiting: deque[tuple[float, float]] = deque()  # when each is due, and its steering
 
     def drive(self, car: Pose, distance_m: float, start_s: float, end_s: float) -> Pose:
@@ -139,10 +150,14 @@ def replay(
     kept_m, room_m = line_m(keep, *width), road_room_m(*width)
     ask, looks = with_clock(pilot), getattr(pilot, "steer", None) is not always_straight
 
-    def on_the_line(index: int) -> Pose:
-        return middles[index].moved(kept_m[index], CAMERA_AHEAD_OF_BODY_M)
+    # In a bend a car points along the road at its pivot, which is behind its middle.
+    headings_rad = road.at(along_m + CAMERA_AHEAD_OF_BODY_M - CAMERA_AHEAD_OF_PIVOT_M, road.heading_rad).tolist()
 
-    car, wheels, last_true_view_m = on_the_line(0), _Wheels(), -math.inf
+    def on_the_line(index: int, offset_m: float = 0.0) -> Pose:
+        body = middles[index].moved(kept_m[index] + offset_m, 0.0)
+        return body._replace(heading_rad=headings_rad[index]).moved(0.0, CAMERA_AHEAD_OF_BODY_M)
+
+    car, wheels, offset_m, last_true_view_m = on_the_line(0), _Wheels(), 0.0, -math.inf
     viewers, rights_m, commands, judged, put_back = [], [], [], [], []
     for index, recorded in enumerate(_poses(leg.cameras, drive.heading_rad)):
         if index:
@@ -151,25 +166,35 @@ def replay(
         behind_m = -recorded.sees(car.x_m, car.y_m)[1]  # the outside of a bend is the longer way
         car = car.driven(min(max(behind_m, -2.0), 2.0), wheels.steering)
 
-        turned_rad = math.remainder(recorded.heading_rad - car.heading_rad, math.tau)
-        viewer = Camera(recorded.sees(car.x_m, car.y_m)[0], pitch_rad=pitch_rad).turned(turned_rad)
+        viewer, right_m = _viewer(recorded, car, pitch_rad), middles[index].sees(*car.body[:2])[0]
+        is_true = bool(seen[index]) and _share_of_reach(leg, index, viewer) <= 1
+        carried = (
+            not is_true
+            and abs(offset_m) < CARRIED_WITHIN_M
+            and _share_of_reach(leg, index, _viewer(recorded, on_the_line(index), pitch_rad)) > STRAYED_FROM
+        )
+        if carried:
+            car, right_m = on_the_line(index, offset_m), kept_m[index] + offset_m
+        offset_m = right_m - kept_m[index]
         steering = 0.0
         if looks:
             frame = _view(leg, index, viewer)
             steering = within_limits(ask(frame, speed_mph[index], time_s[index])).steering
             if watch:
                 watch(frame, time_s[index], speed_mph[index], steering)
-        wheels.waiting.append((time_s[index] + delay_s, steering))
+        if carried:
+            ahead = on_the_line(min(index + 3, len(middles) - 1), offset_m)
+            wheels = _Wheels(pursue(*car.sees(ahead.x_m, ahead.y_m)))
+        else:
+            wheels.waiting.append((time_s[index] + delay_s, steering))
 
-        right_m = middles[index].sees(*car.body[:2])[0]
-        is_true = bool(seen[index]) and _is_within_reach(leg, index, viewer)
         if is_true:
             last_true_view_m = drive.distance_m[index]
         askew_rad = math.remainder(car.heading_rad - middles[index].heading_rad, math.tau)
         if abs(right_m) >= room_m[index] or abs(askew_rad) > ACROSS_THE_ROAD_RAD:
             is_true = bool(seen[index]) and drive.distance_m[index] - last_true_view_m <= COMMITTED_M
             put_back.append(index)
-            car, wheels, last_true_view_m = on_the_line(index), _Wheels(), -math.inf
+            car, wheels, offset_m, last_true_view_m = on_the_line(index), _Wheels(), 0.0, -math.inf
         viewers.append(viewer)
         rights_m.append(right_m)
         commands.append(steering)

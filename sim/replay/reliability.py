@@ -46,7 +46,7 @@ SIDE_ROWS = 60
 STEERS_BACK_SHARE = 0.8
 STEADY_OFFSET_M = 0.6
 # How near the road's edge is too near. A new model must also stay well inside the lake's yellow lines.
-NEAR_MISS_M, NEW_MODEL_NEAR_MISS_M = 0.3, (1.6, 0.5)  # the latter on one lane, and on several
+NEAR_MISS_M, NEW_MODEL_NEAR_MISS_M = 0.3, 1.6
 
 
 @dataclass(frozen=True)
@@ -233,7 +233,7 @@ def _unsteady(steer: Steer, traces: Sequence[Trace], score: Score, is_new: bool)
     said, closest_m = [], math.inf
     for trace in traces:
         margin_m = road_room_m(*trace.width) - np.abs(trace.right_m)
-        needed_m = np.where(trace.width[1] == 1, *NEW_MODEL_NEAR_MISS_M) if is_new else NEAR_MISS_M
+        needed_m = np.where(is_new & (trace.width[1] == 1), NEW_MODEL_NEAR_MISS_M, NEAR_MISS_M)
         closest_m = min(closest_m, margin_m[trace.judged & (margin_m < needed_m)].min(initial=math.inf))
     if closest_m < math.inf:
         said.append(_near_miss(closest_m))

@@ -37,10 +37,10 @@ SUNLIT_ABOVE = 75  # the level of the road ahead
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
 VALIDATION_VIEWS = 384
-FULL_LOCK_WEIGHT = 7  # hairpins are short and hard, so they are shown up to this many times as often
-TWISTING_VIEWS = 2.1  # times as many, at most
+BEND_WEIGHT = 6  # hairpins are short and hard, so a row's weight grows by this times its steering squared
+TWISTING_VIEWS = 1.6  # times as many, at most
 VIEWS_PER_ROW = 2.0
-EASY_STEERING_SD = 0.2  # the lake's labels have a smaller standard deviation; the jungle's is twice this
+EASY_STEERING_SD = 0.08  # of the steering along the line: the lake's is smaller, and the jungle's twice this
 
 
 def _side(camera: int) -> float:
@@ -159,7 +159,7 @@ class Views:
         if not self._frames:
             # Sample by distance, not by time, since a slow driver's rows are nearly identical.
             steps_m = np.minimum([example.step_m for example in self._examples], LONGEST_STEP_M)
-            weights = np.cumsum(steps_m * (1 + (FULL_LOCK_WEIGHT - 1) * _steering_on_the_line(self._examples) ** 2))
+            weights = np.cumsum(steps_m * (1 + BEND_WEIGHT * _steering_on_the_line(self._examples) ** 2))
             order = np.searchsorted(weights, (order + random.random()) * weights[-1] / self.count)
         for start in range(0, self.count, batch_size):
             yield partial(self._batch, order[start : start + batch_size].tolist(), random.spawn(1)[0])
