@@ -37,10 +37,10 @@ SUNLIT_ABOVE = 75  # the level of the road ahead
 LONGEST_STEP_M = 1.5
 FEWEST_VIEWS, MOST_VIEWS = 20_000, 64_000
 VALIDATION_VIEWS = 384
-BEND_WEIGHT = 6  # hairpins are short and hard, so a row's weight grows by this times its steering squared
+BEND_WEIGHT = 2.5  # hairpins are short and hard, so a row's weight grows by this times its steering squared
 TWISTING_VIEWS = 1.6  # times as many, at most
 VIEWS_PER_ROW = 2.0
-EASY_STEERING_SD = 0.08  # of the steering along the line: the lake's is smaller, and the jungle's twice this
+EASY_STEERING_SD = 0.16  # of the steering along the line: the lake's is smaller, and the jungle's twice this
 
 
 def _side(camera: int) -> float:

@@ -47,7 +47,7 @@ class Example(NamedTuple):
     recording: Recording
     row: int
     step_m: float  # how much road the row stands for
-    heading_rad: float  # the road's direction, to the right of the car's
+    heading_rad: float  # to the right of the recorded car's: that of a car on the line, which lags the road's in a bend
     target: Target
     mirrored_target: Target  # the line that becomes the kept one when the picture is mirrored
     parallax: NDArray[np.float16] | None = None  # None on flat ground
@@ -73,7 +73,7 @@ def _targets(leg: Leg, keep: Keep) -> list[Target]:
 
 def _leg_examples(leg: Leg, keep: Keep) -> list[Example]:
     drive, road = leg.drive, leg.road
-    heading_rad = drive.heading_rad - road.at(leg.camera_places()[0], road.heading_rad)
+    heading_rad = drive.heading_rad - road.at(leg.camera_places()[0] - CAMERA_AHEAD_OF_PIVOT_M, road.heading_rad)
     heading_rad = np.angle(np.exp(1j * heading_rad))
     columns = (column.tolist() for column in (drive.rows, np.gradient(drive.distance_m), heading_rad))
     parallaxes = [None] * len(leg) if leg.parallaxes is None else leg.parallaxes
