@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -22,6 +22,31 @@ def users_errors() -> Iterator[None]:
         raise InputError(explain(error)) from error
 
 
+def _is_in(folder: Path, name: str) -> bool:
+    file = getattr(sys.modules[name], "__file__", None)
+    return file is not None and Path(file) in (folder / f"{name}.py", folder / name / "__init__.py")
+
+
+_imports = ExitStack()  # those of the latest file, whose functions may import more when they are called
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """What is imported from the folder is forgotten afterwards, since the next pilot may have its own `model.py`."""
+    earlier = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        if str(folder) in sys.path:
+            sys.path.remove(str(folder))
+        new = set(sys.modules) - earlier
+        own = {name for name in new if _is_in(folder, name)}
+        for name in new:
+            if name.partition(".")[0] in own:
+                del sys.modules[name]
+
+
 def run_file(path: Path, names: Collection[str], advice: str) -> ModuleType:
     """The file as a module, which can import the files beside it.
 
@@ -39,8 +64,8 @@ def run_file(path: Path, names: Collection[str], advice: str) -> ModuleType:
     module = ModuleType(f"users_{path.stem}")
     vars(module).update({"__file__": str(path), USERS_FILE: True})
     sys.modules[module.__name__] = module  # where dataclasses and pickle look for it
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.insert(0, folder)
+    _imports.close()
+    _imports.enter_context(_importing_from(path.resolve().parent))
     with users_errors():
         exec(code, vars(module))
     return module

@@ -70,6 +70,14 @@ def test_a_file_is_not_run_because_it_is_in_a_folder(write, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_each_pilot_imports_its_own_neighbours(write, tmp_path):
+    for name, steering in (("ana", 0.1), ("ben", 0.2)):
+        (tmp_path / name).mkdir()
+        write(f"STEERING = {steering}", f"{name}/their_model.py")
+        pilot = write("from their_model import STEERING\ndef steer(frame): return STEERING", f"{name}/pilot.py")
+        assert load_pilot(pilot, 20)(FRAME) == steering
+
+
 def test_it_is_served(write):
     pilot = write("from lapwise import load_steering\nsteer = load_steering()")
     result = lapwise.serve(pilot, sim=True, speed=25, track="pines", laps=0.1)
