@@ -1,12 +1,13 @@
 """Replies at 60 frames a second: the bare server, then with every overlay, recording and a viewer."""
 
 import argparse
+import json
 import multiprocessing
 import tempfile
 import time
-import urllib.request
 
 import numpy as np
+import requests
 from serving import connect, free_port, recorded_frames, round_trips_ms, started
 
 FRAMES = 1800
@@ -14,11 +15,12 @@ FRAMES = 1800
 
 def view(port, pictures, browser, done):
     if not browser:
-        with urllib.request.urlopen(f"http://127.0.0.1:{port}/events") as stream:
-            for line in stream:
-                pictures.value += line == b"event: picture\n"
-                if done.is_set():
-                    break
+        with requests.Session() as session:
+            shown = 0
+            while not done.is_set():
+                line, picture = session.get(f"http://127.0.0.1:{port}/now?shown={shown}").content.split(b"\n")
+                shown = json.loads(line)["picture"]
+                pictures.value += bool(picture)
         return
     from playwright.sync_api import sync_playwright
 
@@ -55,7 +57,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="an absolute path")
     parser.add_argument("log")
-    parser.add_argument("--browser", help="view in this Chromium, on the same cores, rather than read the stream")
+    parser.add_argument(
+        "--browser", help="view in this Chromium, on the same cores, rather than only fetch the pictures"
+    )
     args = parser.parse_args()
     frames = recorded_frames(args.log)
     bare = measure(args, frames, [])

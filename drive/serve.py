@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from drive.drivers import open_driver
 from drive.observers.frame_recorder import FrameRecorder
 from drive.observers.live_view import LiveView
 from drive.observers.speed_limits import SpeedLimits
@@ -20,17 +21,19 @@ from lapwise.common.interrupts import ctrl_c_sets
 from lapwise.common.messages import say
 from lapwise.common.safe_write import prepare_output
 from models.pilot.pilot import as_pilot
-from models.steering.model import name_of, network_of, open_driver
+from models.steering.model import name_of, network_of
 from sim.score import Score
 from sim.settings import DEFAULT_PORT
 
 if TYPE_CHECKING:
+    from drive.dashboard.status import Status
     from drive.overlays.perception import Perception
     from sim.simulation import Simulation
 
 SWITCH_INTERVAL_S = 0.0001  # the longest that another thread's Python can keep a reply waiting; 5 ms by default
 RECORDER_BACKLOG = 3000  # frames, about 60 MB
 FIRST_REPLY_S = 0.15  # left for a simulator that is already trying to connect, before the dashboard is imported
+RESULT_SHOWN_S = 1.0  # for every dashboard to fetch a lap's result before the server ends
 LARGEST_VIDEO_SHOWN_BYTES = 30_000_000  # a notebook holds its own copy
 
 Ending = Literal["Finished", "Stalled", "Stopped"]
@@ -51,10 +54,10 @@ class DriveResult(Figures):
         return f"{self.ending}: {self.score}" if self.score else self.ending
 
     def _repr_html_(self) -> str:
-        from lapwise.common.html_report import Report
+        from lapwise.common.report.page import Report
 
         report = Report("The drive")
-        report.bullets([str(self), *self.notices])
+        report.conclusion(str(self), "bad" if self.failed or self.off_road else "plain", self.notices)
         for video in self.videos:
             if video.is_file() and video.stat().st_size <= LARGEST_VIDEO_SHOWN_BYTES:
                 report.video(video.read_bytes())
@@ -92,17 +95,21 @@ def serve(settings: ServeSettings) -> DriveResult:
     with _quick_thread_switches(), ctrl_c_sets(server.stopping), server:
         name = Path(name_of(given) if callable(given) else given).name if given else "the bundled pilot"
         say(f"Serving {name} on {settings.host}:{server.port}. Dashboard: {server.address}")
+        if address := server.address_for_others:
+            say(f"From a phone or another computer: {address}")
         time.sleep(0 if simulation else FIRST_REPLY_S)
         from drive.dashboard.app import dashboard
+        from drive.dashboard.status import Status
         from drive.observers.terminal import show_status
 
-        server.site = dashboard(server, view, name, limits)
+        status = Status(server, view, name, limits)
+        server.site = dashboard(status)
         if settings.open:
             import webbrowser
 
             threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
         if simulation:
-            ending = _drive_simulation(simulation, server, settings.open)
+            ending = _drive_simulation(simulation, status, settings.open)
         else:
             show_status(server, server.stopping.is_set)
             ending = "Stopped"
@@ -138,16 +145,20 @@ def _quick_thread_switches() -> Iterator[None]:
         sys.setswitchinterval(earlier_s)
 
 
-def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool) -> Ending:
+def _drive_simulation(simulation: "Simulation", status: "Status", real_time: bool) -> Ending:
     from drive.observers.terminal import show_status
+    from sim.simulation import FRAME_S
     from sim.unity.remote_drive import drive_laps
+
+    server = status.server
 
     def advance(_metres: float) -> None:
         # A simulator that outruns the clock waits for the overlays and the disk, so that they miss nothing.
         if not real_time:
             server.catch_up()
-        elif not server.controls.target_mph:
+        if server.controls.stopped or (real_time and not server.controls.target_mph):
             simulation.rest()
+            time.sleep(0 if real_time else FRAME_S)
 
     with ThreadPoolExecutor(1) as pool:
         laps = pool.submit(drive_laps, simulation, server.local_host, server.port, real_time, server.stopping, advance)
@@ -155,7 +166,12 @@ def _drive_simulation(simulation: "Simulation", server: Server, real_time: bool)
             while not (server.last_step or laps.done()):  # until then the status would say to start Unity
                 time.sleep(0.01)
             show_status(server, laps.done)
+            ending: Ending = "Stalled" if simulation.stalled else "Finished" if simulation.finished else "Stopped"
+            if status.view.has_viewer and not server.stopping.is_set():
+                status.view.close()
+                status.result = f"{ending}: {simulation.score()}"
+                server.stopping.wait(RESULT_SHOWN_S)
         finally:
             server.stopping.set()
     laps.result()  # raises what the thread raised
-    return "Stalled" if simulation.stalled else "Finished" if simulation.finished else "Stopped"
+    return ending

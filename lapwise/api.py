@@ -18,7 +18,7 @@ from models.settings import PreprocessingSettings
 from train.steering.settings import TrainSettings, ViewSettings
 
 if TYPE_CHECKING:  # each of these imports libraries that the other functions do not need
-    from drive.score.result import Results
+    from drive.score.results import Results
     from drive.serve import DriveResult
     from models.steering.model import SteeringModel
     from train.describe import DescribedRecording
@@ -90,9 +90,10 @@ def read_recording(log: PathLike) -> "DescribedRecording":
 @_takes_fields_of(_LoadSettings)
 def load_steering(settings: _LoadSettings) -> "SteeringModel":
     """A function from a raw 160x320 RGB frame to steering, which runs from -1 to 1."""
+    from drive.drivers import search_built_in_lake
     from models.steering.model import open_steering
 
-    return open_steering(settings.model, settings)
+    return open_steering(settings.model, settings, search_built_in_lake)
 
 
 @_takes_fields_of(TrainSettings)

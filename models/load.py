@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -78,14 +79,25 @@ def load_compiled(path: "PathLike | Compiled") -> Compiled:
     files = read_files(path)
     if files.is_compiled and files.path.resolve().parent == BUNDLED.resolve():
         return Compiled(files, Description(list(Network(files.content).input_shape)), files.content)
-    key = f"{files.digest}.{CACHE_FORMAT}.network"
-    if entry := cache.fetch(key):
+    if entry := cache.fetch(key := _cache_key(files)):
         entry[0]["layers"] = [LayerRow(*row) for row in entry[0]["layers"]]
         return Compiled(files, Description(**entry[0]), entry[1] or files.content)
     description, content = (_describe_tflite(files), b"") if files.is_compiled else _compile(files)
     if not cache.store(key, asdict(description), content):
         say(f"{cache.folder()} cannot be written, so every start will be this slow. Set LAPWISE_CACHE to a folder.")
     return Compiled(files, description, content or files.content)
+
+
+def compiles_slowly(path: PathLike) -> bool:
+    """Whether opening a file would need TensorFlow. A file that cannot be read does not."""
+    with suppress(InputError, OSError):
+        files = read_files(path)
+        return not (files.is_compiled or cache.fetch(_cache_key(files)))
+    return False
+
+
+def _cache_key(files: ModelFiles) -> str:
+    return f"{files.digest}.{CACHE_FORMAT}.network"
 
 
 def _describe_tflite(files: ModelFiles) -> Description:

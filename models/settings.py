@@ -8,7 +8,7 @@ from typing import Any
 
 from lapwise.common.settings import Choice, File, Flag, Kept, Number, Option, Settings
 
-FRAME_ROWS = 160
+FRAME_ROWS, FRAME_COLUMNS = 160, 320
 # OpenCV's conversion and the one channel kept, likeliest first. `swapped-` is the result of mistaking RGB for BGR.
 COLOURS: dict[str, tuple[str | None, int | None]] = {
     "rgb": (None, None),
@@ -22,20 +22,26 @@ COLOURS: dict[str, tuple[str | None, int | None]] = {
     "saturation": ("RGB2HSV", 1),
     "hls-saturation": ("RGB2HLS", 2),
 }
-PREPROCESSING_STEPS = ("rows", "colour", "blur", "resize", "scale", "shift")
+PREPROCESSING_STEPS = ("rows", "columns", "colour", "blur", "resize", "scale", "shift")
 
 
-class Rows(Option[str | tuple[int, int], tuple[int, int] | None]):
-    """A range of a frame's rows, given as a slice is written ("60:135", "60:-25") or as a pair."""
+class Crop(Option[str | tuple[int, int], tuple[int, int] | None]):
+    """A range of a frame's rows or columns, given as a slice is written ("60:135", "60:-25") or as a pair."""
+
+    what, size, example = "rows", FRAME_ROWS, "60:135"
 
     def convert(self, value: Any) -> tuple[int, int]:
         text = ":".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
         if match := re.fullmatch(r"(\d{0,3}):(-?\d{1,3})?", text):
-            top, bottom = int(match[1] or 0), int(match[2] or FRAME_ROWS)
-            kept = range(FRAME_ROWS)[top:bottom]
-            if kept and bottom <= FRAME_ROWS:
+            start, stop = int(match[1] or 0), int(match[2] or self.size)
+            kept = range(self.size)[start:stop]
+            if kept and stop <= self.size:
                 return kept.start, kept.stop
-        raise ValueError(f"{text} is not a range of rows within 0:{FRAME_ROWS}, such as 60:135")
+        raise ValueError(f"{text} is not a range of {self.what} within 0:{self.size}, such as {self.example}")
+
+
+class ColumnCrop(Crop):
+    what, size, example = "columns", FRAME_COLUMNS, "20:300"
 
 
 class Colour(Choice[str | None]):
@@ -80,7 +86,8 @@ class PreprocessingSettings(Settings):
     heading = "preprocessing outside the model, for one whose own drive.py changed each frame first"
 
     match: File[Path | None] = File("find it by trying candidates on a recording, and remember it", metavar="LOG")
-    rows: Rows = Rows("keep these rows, such as 60:135, and resize to fit", metavar="TOP:BOTTOM")
+    rows: Crop = Crop("keep these rows, such as 60:135, and resize to fit", metavar="TOP:BOTTOM")
+    columns: ColumnCrop = ColumnCrop("keep these columns, such as 20:300", metavar="LEFT:RIGHT")
     colour: Colour = Colour(COLOURS, f"one of {', '.join(COLOURS)}", alias="--color", metavar="NAME")
     blur: Choice[int | None] = Choice((0, 3, 5, 7, 9), "a Gaussian blur of this many pixels")
     resize: Choice[str | None] = Choice(("bilinear", "area", "nearest"), "how to resize (default: bilinear)")

@@ -1,6 +1,6 @@
 """The bookkeeping of a drive, wherever its pictures come from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from data.images import Picture
@@ -9,8 +9,27 @@ from data.images import Picture
 EXCURSION_M = 1.0
 INTERVENTION_S = 6.0
 BACK_IN_LANE = 0.85  # of the room in the lane, so that running along a line is one departure and not many
+COLUMNS = {  # each figure's heading in a table, its name in JSON, and its format
+    "lap time": ("lap_seconds", "{:.1f} s"),
+    "km": ("km", "{:.2f}"),
+    "judged": ("judged_km", "{:.2f}"),
+    "off road": ("off_road", "{}"),
+    "departures": ("departures", "{}"),
+    "mean offset": ("mean_offset_m", "{:.2f} m"),
+    "max offset": ("max_offset_m", "{:.2f} m"),
+    "steering change": ("steering_change", "{:.4f}"),
+    "autonomy": ("autonomy_percent", "{:.0f}%"),
+}
+LAP_HEADINGS = [heading for heading in COLUMNS if heading != "judged"]
+REPLAY_HEADINGS = [heading for heading in COLUMNS if heading != "lap time"]
 
 Watch = Callable[[Picture, float, float, float], None]  # a frame, its time in seconds, speed in mph, steering
+
+
+def figure_cells(figures: Mapping[str, object], headings: Iterable[str]) -> list[str]:
+    """A table's cells, from figures named as in JSON."""
+    columns = (COLUMNS[heading] for heading in headings)
+    return ["-" if figures[name] is None else form.format(figures[name]) for name, form in columns]
 
 
 def times(count: int) -> str:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -186,3 +187,23 @@ def record_moved():
         return folder / "driving_log.csv"
 
     return record
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = os.environ.get("LAPWISE_CHROMIUM") or shutil.which("chromium")
+    if not program:
+        pytest.skip("there is no chromium on PATH, and LAPWISE_CHROMIUM is not set")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        errors = []
+        context.on("weberror", errors.append)
+        yield context.new_page()
+    assert errors == []

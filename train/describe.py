@@ -6,6 +6,7 @@ It is here because it needs the lane network, to say which lane the driver kept.
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from data.log.export import export
 from data.log.motion_check import check_motion
@@ -20,6 +21,9 @@ from lapwise.common.safe_write import prepare_output
 from lapwise.common.settings import PathLike
 from sim.lane_position import DESCRIPTIONS, DRIVER_KEPT
 from sim.replay.survey import drivers_line
+
+if TYPE_CHECKING:
+    from lapwise.common.report.page import Report
 
 
 class Description:
@@ -39,6 +43,9 @@ class Description:
 
     def as_json(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in ("rows", "km", "steered_by", "keep", "problems", "advice")}
+
+    def report(self) -> "Report":
+        return recordings_report(self._recordings, self.problems, self.advice)
 
     def _line_kept(self) -> list[str]:
         if not self.keep:
@@ -76,7 +83,7 @@ def describe_logs(settings: DataSettings) -> Description:
     if settings.export:
         say(f"Wrote {export(recordings, settings.export)}.")
     if settings.report:
-        say(f"Wrote {recordings_report(recordings, description.advice).save(settings.report)}.")
+        say(f"Wrote {description.report().save(settings.report)}.")
     return description
 
 
@@ -111,7 +118,7 @@ class DescribedRecording(Recording):
         return f"<Recording of {len(self):,} rows from {self.source}>"
 
     def _repr_html_(self) -> str:
-        return recordings_report([self], self.advice).html()
+        return self.description.report().html()
 
 
 def read_described(log: PathLike) -> DescribedRecording:

@@ -4,7 +4,6 @@ import csv
 import json
 import math
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
@@ -14,18 +13,12 @@ from drive.server.session import Step
 from drive.server.telemetry import read_number
 from lapwise.common.errors import InputError
 from lapwise.common.safe_write import prepare_output
+from lapwise.common.spreadsheet import as_text
 
 TELEMETRY = ("steering_angle", "throttle", "speed")
 COLUMNS = ("image", "connection", *TELEMETRY, "steering_command", "throttle_command", "reply_ms", "problem", "other")
 MAX_EXTRA_COLUMNS = 64
 GAP_BETWEEN_RUNS_S = 2.0
-_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
-
-
-def as_text(cell: str) -> str:
-    """The cell on one line, marked as text if a spreadsheet would run it as a formula."""
-    cell = re.sub(r"[\x00-\x1f]", " ", cell)
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell) else cell
 
 
 def _cell(step: Step, name: str) -> object:

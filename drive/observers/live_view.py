@@ -2,34 +2,56 @@
 
 import base64
 import functools
+import math
+import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from data.images import Picture, encode_jpeg
 from drive.observers.followed_car import CarObserver
 from drive.observers.video_recorder import Video, VideoRecorder
 from drive.server.server import Server
 from drive.server.session import Step
-from lapwise.common.errors import explain
+from lapwise.common.errors import InputError, explain
 from models.sign_tracking import RecentSigns
 
 if TYPE_CHECKING:
     from drive.overlays.perception import Perception
 
 LIVE_JPEG_QUALITY = 80
+VIEWER_GONE_AFTER_S = 1.0
+
+
+class LivePicture(NamedTuple):
+    number: int = 0
+    base64: bytes = b""  # of a JPEG
 
 
 class LiveView(CarObserver):
     """It costs nothing, not even its imports, until there is a video or a viewer. `perception` is called then."""
 
     def __init__(self, server: Server, perception: Callable[[], "Perception"], layers: frozenset[str]) -> None:
-        self.layers, self.viewers = layers, 0
-        self.picture_base64 = b""
+        self.layers, self.picture = layers, LivePicture()
+        self._asked_s = self._asked_for_picture_s = -math.inf
         self.offset_m: float | None = None
         self.signs_read, self.recorder = RecentSigns(), VideoRecorder(server.report)
         self._perception = functools.cache(perception)
         super().__init__("Drawing", server)
+
+    def note_viewer(self, wants_pictures: bool) -> None:
+        """A dashboard has asked how things stand. One in a hidden tab wants no pictures."""
+        self._asked_s = time.monotonic()
+        if wants_pictures:
+            self._asked_for_picture_s = self._asked_s
+
+    @property
+    def has_viewer(self) -> bool:
+        return time.monotonic() - self._asked_s < VIEWER_GONE_AFTER_S
+
+    @property
+    def is_watched(self) -> bool:
+        return time.monotonic() - self._asked_for_picture_s < VIEWER_GONE_AFTER_S
 
     def switch(self, layer: str, shown: bool) -> None:
         self.layers = self.layers | {layer} if shown else self.layers - {layer}
@@ -38,12 +60,21 @@ class LiveView(CarObserver):
         """Start a video. Once drawing has failed, it gets raw frames."""
         self.recorder.start(path, overlaid and not self.failed)
 
+    def try_recording(self) -> None:
+        """As `record`, for a viewer: if it cannot start, the recorder holds the reason."""
+        try:
+            self.record()
+            self.recorder.refusal = ""
+        except (InputError, OSError) as error:
+            self.recorder.refusal = f"The recording cannot start: {explain(error)}"
+            self._server.report(self.recorder.refusal)
+
     def put(self, step: Step) -> None:
         if not self.is_followed(step):
             return
         if (video := self.recorder.current) and not video.overlaid:
             video.put((lambda: step.frame, step.time_s))
-        if (self.viewers or self._overlaid_video) and self.is_due(step):
+        if (self.is_watched or self._overlaid_video) and self.is_due(step):
             super().put(step)
 
     def catch_up(self) -> None:
@@ -95,10 +126,11 @@ class LiveView(CarObserver):
         self.offset_m = seen.lanes.offset_m if seen.lanes and seen.lanes.found else None
         self.signs_read.update(seen.signs or [])
         video = self._overlaid_video
-        if video or self.viewers:
+        if video or self.is_watched:
             steering, throttle = step.command
             picture = draw_overlays(frame, seen, Instruments(steering, step.speed_mph, throttle, step.set_speed_mph))
             if video:
                 video.put((lambda: picture, step.time_s))
-            if self.viewers:
-                self.picture_base64 = base64.b64encode(encode_jpeg(picture, LIVE_JPEG_QUALITY))
+            if self.is_watched:
+                jpeg = encode_jpeg(picture, LIVE_JPEG_QUALITY)
+                self.picture = LivePicture(self.picture.number + 1, base64.b64encode(jpeg))

@@ -38,7 +38,7 @@ def detail(server: Server) -> str:
         return ("The simulator has disconnected. " if state == "waiting" and step else "") + ADVICE[state]
     per_second, reply_ms = pace(server)
     return (
-        f"{step.speed_mph:4.1f} of {step.set_speed_mph:.0f} mph   steering {step.command.steering:+.2f}   "
+        f"{step.speed_mph:4.1f} of {step.set_speed_mph:.0f} mph   steering {step.command.steering:+z.2f}   "
         f"{per_second:3.0f} frames/s   reply {reply_ms:.1f} ms"
     )
 

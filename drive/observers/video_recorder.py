@@ -55,6 +55,7 @@ class VideoRecorder:
     def __init__(self, report: Callable[[str], None]) -> None:
         self.videos: list[Video] = []
         self.current: Video | None = None
+        self.refusal = ""  # why the latest video could not start
         self._report = report
 
     @property
@@ -63,10 +64,10 @@ class VideoRecorder:
         return video is not None and not video.failed
 
     @property
-    def latest_name(self) -> str:
-        """Empty if there is no video, or the latest has failed."""
+    def saved(self) -> Path | None:
+        """The latest video's file, once it is complete."""
         latest = self.videos[-1] if self.videos else None
-        return latest.path.name if latest and (self.recording or latest.is_whole) else ""
+        return latest.path if latest and latest.finished and latest.is_whole and latest.path.is_file() else None
 
     def start(self, path: Path | None, overlaid: bool) -> None:
         """With no `path`, the video is named after the time."""

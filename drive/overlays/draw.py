@@ -72,7 +72,7 @@ def _instruments(canvas: Canvas, shown: Instruments) -> None:
     for spoke_rad in (-1.7, 1.7, math.pi):
         canvas.line([(canvas.width / 2, middle), *on_wheel([spoke_rad])], WHITE, 4)
     canvas.line(on_wheel([-0.15, 0.0, 0.15]), BLUE, 6)
-    canvas.text(f"{shown.steering:+.2f}", canvas.width / 2 + 44 * unit, middle - 13 * unit, 20, WHITE)
+    canvas.text(f"{shown.steering:+z.2f}", canvas.width / 2 + 44 * unit, middle - 13 * unit, 20, WHITE)
 
     speed = f"{shown.speed_mph:.1f}"
     canvas.text(speed, 24 * unit, middle - 26 * unit, 42, WHITE)

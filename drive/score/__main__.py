@@ -10,7 +10,7 @@ from lapwise.common.streams import refuse_mixed_output, summary_stream
 EXAMPLES = (
     "model.h5 --track unity-lake --weather fog:0.3 --weather fog:0.6 --weather fog:0.9",
     "model.h5 other.h5 --log driving_log.csv --report replay.html",
-    "submissions --json",
+    "submissions --track unity-lake --csv grades.csv --report class.html",
     "model.h5 --speed 30 --delay 100 --fail-off-road",
 )
 
@@ -24,12 +24,13 @@ class ScoreCommand(ScoreSettings):
 @command
 def main(argv: Arguments) -> int:
     settings = parse(ScoreCommand, argv, "drive.score", __doc__, *EXAMPLES)
-    refuse_mixed_output(settings.json, settings.report, settings.record)
+    outputs = settings.report, settings.record, settings.csv
+    refuse_mixed_output(settings.json, *outputs)
     from drive.score.run import score
 
-    results = score(settings, keep_replays=bool(settings.report))
+    results = score(settings, with_evidence=bool(settings.report))
     text = json.dumps([result.as_json() for result in results], indent=2) if settings.json else results
-    print(text, file=summary_stream(settings.report, settings.record))
+    print(text, file=summary_stream(*outputs))
     failed = [
         model
         for model in results[:-1]

@@ -40,7 +40,7 @@ class Tracer:
 
 
 class LapTrace:
-    """A `sim.drive_report.Driven`. Its frames are drawn again when they are asked for."""
+    """A `sim.evidence.Driven`. Its frames are drawn again when they are asked for."""
 
     def __init__(self, world: Renderer, moments: Sequence[Moment]) -> None:
         self._world, self._moments = world, moments
@@ -48,6 +48,7 @@ class LapTrace:
         self.distance_m = np.maximum.accumulate([moment.progress_m for moment in moments])
         self.offset_m = np.array([moment.offset_m for moment in moments])
         self.steering = np.array([moment.steering for moment in moments])
+        self.logged_steering = None
         self.judged = np.ones(len(moments), bool)
         self.put_back = [index for index, moment in enumerate(moments) if moment.left_road]
         self.departures = [index for index, moment in enumerate(moments) if moment.departed]

@@ -13,9 +13,10 @@ from drive.score.result import LogResult, Result, log_caveats
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
 from lapwise.common.errors import InputError
-from lapwise.common.progress import progress
+from lapwise.common.worker import Advance
 from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
-from sim.lane_position import Keep
+from sim.evidence import evidence_of
+from sim.lane_position import DESCRIPTIONS, Keep
 from sim.replay.closed_loop import Trace, from_their_own_line, replay
 from sim.replay.reliability import (
     CheckedLog,
@@ -24,10 +25,10 @@ from sim.replay.reliability import (
     notes,
     output_fault,
     overall,
+    side_response,
     unknown_share,
     watched,
 )
-from sim.replay.report import Driver
 from sim.replay.survey import drivers_line
 from sim.score import Watch
 
@@ -35,50 +36,53 @@ from sim.score import Watch
 class ReplayScorer:
     """Each log is judged by itself, and one whose figures could not be trusted is not replayed."""
 
-    def __init__(self, settings: ScoreSettings, recordings: Sequence[Recording], video: ScoreVideo | None) -> None:
-        self._settings, self._video = settings, video
+    def __init__(
+        self, settings: ScoreSettings, recordings: Sequence[Recording], video: ScoreVideo | None, with_evidence: bool
+    ) -> None:
+        self._settings, self._video, self._with_evidence = settings, video, with_evidence
         self._logs = {str(recording.source): check_log(recording) for recording in recordings}
         self._starts = {source: drivers_line([log.recording]) or "middle" for source, log in self._logs.items()}
         self._all_legs = [leg for log in self._logs.values() for leg in log.legs]
         if not self._all_legs:
             raise InputError(next(iter(self._logs.values())).faults[0])
 
-    def __call__(self, name: str, driver: Callable[..., Any]) -> Result:
+    def __call__(self, name: str, driver: Callable[..., Any], advance: Advance) -> Result:
         add_frame = self._video.watcher(name, driver) if self._video and driver is not always_straight else None
         steer, outputs = _steering_of(driver), list[float]()
-        tracks, judgements, traces = {}, {}, []
+        tracks, judgements, evidence, traces = {}, {}, {}, []
         rows = sum(len(leg) for log in self._logs.values() if not log.faults for leg in log.legs)
-        with progress(name, rows) as advance:
 
-            def watch(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
-                advance(1)
-                if add_frame:
-                    add_frame(frame, time_s, speed_mph, steering)
+        def watch(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
+            advance(1 / rows)
+            if add_frame:
+                add_frame(frame, time_s, speed_mph, steering)
 
-            for source, log in self._logs.items():
-                own, own_outputs = self._replay(driver, log, self._starts[source], watch)
-                judgements[source] = judge(log, steer, own, own_outputs)
-                tracks[source] = LogResult(
-                    verdict=judgements[source].verdict,
-                    keep=own[0].keep if own else None,
-                    caveats=[*log.faults, *log.doubts, *notes(log)],
-                    **figures_of([trace.score for trace in own]),
-                )
-                traces += own
-                outputs += own_outputs
-            advance(rows - len(outputs))  # the baseline looks at no frames
+        for source, log in self._logs.items():
+            own, own_outputs = self._replay(driver, log, self._starts[source], watch)
+            judgements[source] = judge(log, steer, own, own_outputs)
+            tracks[source] = LogResult(
+                verdict=judgements[source].verdict,
+                keep=own[0].keep if own else None,
+                caveats=[*log.faults, *log.doubts, *notes(log)],
+                **figures_of([trace.score for trace in own]),
+            )
+            if own and self._with_evidence and driver is not always_straight:
+                evidence[source] = evidence_of(own, DESCRIPTIONS[own[0].keep], side_response(steer, log.legs))
+            traces += own
+            outputs += own_outputs
 
         judgement, fault = overall(judgements), output_fault(outputs)
         faults = [fault] if fault else []
         return Result(
             model=name,
+            name=name,
             tracks=tracks,
             faults=faults,
             caveats=[*faults, *log_caveats(tracks)],
             verdict=judgement.verdict,
             reasons=judgement.reasons,
             recorded_path_share=round(unknown_share(self._all_legs), 3),
-            replays=Driver(name, steer, traces) if traces else None,
+            evidence=evidence,
             **figures_of([trace.score for trace in traces]),
         )
 

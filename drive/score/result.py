@@ -2,29 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
 
+from drive.score.conditions import Conditions
 from drive.score.figures import Figures
-from lapwise.common.tables import text_table
-from sim.drive_report import Driven, add_map, add_mishaps
+from models.steering.model import Source
+from sim.evidence import Evidence
 from sim.lane_position import Keep
 from sim.replay.reliability import Verdict
-from sim.replay.report import Driver, add_replays
+from sim.score import LAP_HEADINGS, REPLAY_HEADINGS
 
-if TYPE_CHECKING:
-    from lapwise.common.html_report import Report
 
-COLUMNS = {  # each figure's heading, attribute and format
-    "lap time": ("lap_seconds", "{:.1f} s"),
-    "km": ("km", "{:.2f}"),
-    "judged": ("judged_km", "{:.2f}"),
-    "off road": ("off_road", "{}"),
-    "departures": ("departures", "{}"),
-    "mean offset": ("mean_offset_m", "{:.2f} m"),
-    "max offset": ("max_offset_m", "{:.2f} m"),
-    "steering change": ("steering_change", "{:.4f}"),
-    "autonomy": ("autonomy_percent", "{:.0f}%"),
-}
+@dataclass(frozen=True)
+class PreprocessingUsed:
+    options: str  # as they would be typed
+    source: Source
+
+    def in_words(self) -> str:
+        return f"{self.source}: {self.options}" if self.options else self.source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +26,7 @@ class TrackResult(Figures):
     """One model on one built-in track or log."""
 
     verdict: Verdict
+    rank: int | None = None
 
     def as_json(self) -> dict[str, object]:
         return asdict(self)
@@ -42,6 +37,7 @@ class LapResult(TrackResult):
     track: str
     weather: str
     lap_seconds: float | None  # from a standing start; None if it drove no whole lap
+    stalled: bool
     reasons: list[str]
 
 
@@ -53,20 +49,32 @@ class LogResult(TrackResult):
 
 @dataclass(frozen=True, kw_only=True)
 class Result(Figures):
-    """One model on every track. One that could not be scored has only `model` and `error`."""
+    """One model on every track. One that could not be scored has an `error`, and no figures."""
 
     model: str
+    name: str  # a submission's folder, or else the same as `model`
+    rank: int | None = None
+    seconds: float = 0.0  # spent on opening and scoring it
+    preprocessing: PreprocessingUsed | None = None
+    conditions: Conditions | None = None
     error: str | None = None
     tracks: Mapping[str, TrackResult] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # the caveats that are the model's own, such as constant steering
     fails_from: dict[str, dict[str, float | None]] | None = None  # by track and kind, when there are several weathers
-    laps: Mapping[str, Driven] = field(default_factory=dict, repr=False, compare=False)  # for the report
+    evidence: Mapping[str, Evidence] = field(default_factory=dict, repr=False, compare=False)  # for the report
     # Only a replay has these.
     verdict: Verdict | None = None
     reasons: list[str] = field(default_factory=list)
     recorded_path_share: float | None = None
-    replays: Driver | None = field(default=None, repr=False, compare=False)  # for the report
+
+    @property
+    def tracks_passed(self) -> int:
+        return sum(track.verdict == "gets round" for track in self.tracks.values())
+
+    @property
+    def passed(self) -> bool:
+        return 0 < self.tracks_passed == len(self.tracks)
 
     @property
     def kept_its_lane(self) -> bool:
@@ -78,29 +86,35 @@ class Result(Figures):
         return not (self.error or self.faults or self.off_road) and self.verdict in (None, "gets round")
 
     def as_json(self) -> dict[str, object]:
+        first = {"model": self.model, "name": self.name, "rank": self.rank}
+        last = {
+            "caveats": self.caveats,
+            "preprocessing": self.preprocessing and asdict(self.preprocessing),
+            "conditions": self.conditions and asdict(self.conditions),
+            "seconds": self.seconds,
+        }
         if self.error:
-            return {"model": self.model, "error": self.error, "caveats": []}
+            return {**first, "error": self.error, **last}
         tracks = {name: track.as_json() for name, track in self.tracks.items()}
         names = (
             ["verdict", "reasons", "recorded_path_share"] if self.verdict else ["fails_from"] * bool(self.fails_from)
         )
         more = {name: getattr(self, name) for name in names}
-        return {"model": self.model, **super().as_json(), "tracks": tracks, **more, "caveats": self.caveats}
+        return {**first, **super().as_json(), "tracks": tracks, **more, **last}
 
     def conclusion(self) -> list[str]:
         """What the table cannot say: a replay's reasons, a model's faults, and the weather that is too much for it."""
+        if self.error:
+            return [f"{self.name}: not scored. {self.error}"]
         if self.verdict:
-            return [f"{self.model}: {self.verdict}.", *(f"  {reason}" for reason in self.reasons)]
-        said = [f"{self.model}: {fault}" for fault in self.faults]
+            return [f"{self.name}: {self.verdict}.", *(f"  {reason}" for reason in self.reasons)]
+        said = [f"{self.name}: {fault}" for fault in self.faults]
         for name, lap in self.tracks.items():
             if isinstance(lap, LapResult) and lap.verdict == "unknown" and not self.faults:
-                said.append(" ".join([f"{self.model} on {name}: unknown.", *lap.reasons]))
+                said.append(" ".join([f"{self.name} on {name}: unknown.", *lap.reasons]))
         for track, kinds in (self.fails_from or {}).items():
-            said += [f"{self.model} on {track}: {_in_words(kind, strength)}." for kind, strength in kinds.items()]
+            said += [f"{self.name} on {track}: {_in_words(kind, strength)}." for kind, strength in kinds.items()]
         return said
-
-    def _repr_html_(self) -> str:
-        return report_of([self]).html()
 
 
 def _in_words(kind: str, fails_from: float | None) -> str:
@@ -111,40 +125,12 @@ def _in_words(kind: str, fails_from: float | None) -> str:
     return f"starts to fail at {kind}:{fails_from:g}"
 
 
-class Results(list[Result]):
-    """A result for each model, in the order given, and last for the baseline."""
-
-    def __str__(self) -> str:
-        conclusions = [line for result in self[:-1] for line in result.conclusion()]
-        rows = table_of(self)
-        table = text_table(rows, right=range(rows[0].index("result") + 1, len(rows[0])))
-        return "\n".join([*conclusions, table, *log_caveats(self[-1].tracks, unless_in="\n".join(conclusions))])
-
-    def _repr_html_(self) -> str:
-        return report_of(self).html()
+def best_first(models: Sequence[Result]) -> list[Result]:
+    return sorted(models, key=lambda model: (model.rank is None, model.rank, bool(model.error)))
 
 
-def table_of(results: Sequence[Result]) -> list[list[str]]:
-    """The headings, then a row for each model on each track. A lone log is not named."""
-    is_replay = any(result.verdict for result in results)
-    columns = {name: column for name, column in COLUMNS.items() if name != ("lap time" if is_replay else "judged")}
-    rows = [["model", "log" if is_replay else "track", "result", *columns]]
-    for result in results:
-        if result.error:
-            rows.append([result.model, "-", "not scored", *["-"] * len(columns)])
-        for name, track in result.tracks.items():
-            figures = [(getattr(track, attribute), form) for attribute, form in columns.values()]
-            rows.append(
-                [
-                    result.model,
-                    name,
-                    track.verdict,
-                    *("-" if value is None else form.format(value) for value, form in figures),
-                ]
-            )
-    if is_replay and max(len(result.tracks) for result in results) == 1:
-        return [[model, *rest] for model, _, *rest in rows]
-    return rows
+def headings_of(results: Sequence[Result]) -> list[str]:
+    return REPLAY_HEADINGS if any(result.verdict for result in results) else LAP_HEADINGS
 
 
 def log_caveats(tracks: Mapping[str, TrackResult], unless_in: str = "") -> list[str]:
@@ -156,25 +142,3 @@ def log_caveats(tracks: Mapping[str, TrackResult], unless_in: str = "") -> list[
         for caveat in track.caveats
         if caveat not in unless_in
     ]
-
-
-def report_of(results: Sequence[Result]) -> "Report":
-    from lapwise.common.html_report import Report
-
-    logs = {
-        log: track.caveats for result in results for log, track in result.tracks.items() if isinstance(track, LogResult)
-    }
-    report = Report("Closed-loop replay" if logs else "Score on the built-in tracks")
-    report.bullets(" ".join([f"{log}.", *caveats]) for log, caveats in logs.items())
-    report.bullets(filter(None, (result.error or " ".join(result.conclusion()) for result in results)))
-    if replays := [result.replays for result in results if result.replays]:
-        add_replays(report, replays)
-    else:
-        headings, *rows = table_of(results)
-        report.table(headings, rows)
-    for result in results:
-        for name, lap in result.laps.items():
-            report.heading(f"{result.model} on {name}")
-            add_map(report, [lap], "the middle of its lane")
-            add_mishaps(report, [lap])
-    return report

@@ -1,75 +1,83 @@
-"""Scoring each model in turn, and then the baseline."""
+"""Scoring every model, and then the baseline."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from data.log.read import log_files, read_recordings
+from drive.score.conditions import conditions_of
+from drive.score.entries import Entry, entries_of
+from drive.score.grade_book import write_grade_book
+from drive.score.pool import score_in_workers
+from drive.score.ranking import ranked
 from drive.score.recordings import ReplayScorer
-from drive.score.result import Result, Results, report_of
+from drive.score.result import Result
+from drive.score.results import Results, ShownResult
 from drive.score.settings import ScoreSettings
 from drive.score.tracks import TrackScorer
+from drive.score.trial import Scorer, score_entry
 from drive.score.video import ScoreVideo
-from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
+from lapwise.common.progress import progress
 from lapwise.common.safe_write import atomic, prepare_output
-from lapwise.common.user_code import is_python
-from models.files.locate import find_models
+from lapwise.common.worker import Advance
 from models.pilot.pilot import always_straight
-from models.steering.model import name_of, open_driver
-
-Scorer = Callable[[str, Callable[..., Any]], Result]  # takes a name, and a steering function or a `Pilot`
 
 
-def score(settings: ScoreSettings, *, keep_replays: bool = True) -> Results:
+def score(settings: ScoreSettings, *, with_evidence: bool = True) -> Results:
     """A model file that cannot be scored gets a result that holds its error, and the others go on.
 
-    A report needs each model's drives. Without `keep_replays`, only one model is in memory at a time.
+    A report needs the evidence of each model's drives.
     """
-    recordings = read_recordings(settings.log)
-    paths = [model for model in settings.models if isinstance(model, str)]
-    for output in filter(None, (settings.report, settings.record)):
+    recordings, entries = read_recordings(settings.log), entries_of(settings.models)
+    paths = [entry.source for entry in entries if isinstance(entry.source, Path)]
+    for output in filter(None, (settings.report, settings.record, settings.csv)):
         prepare_output(output, [*paths, *settings.track, *log_files(recordings)])
     video = ScoreVideo(settings, atomic(settings.record)) if settings.record else None
-    scorer = ReplayScorer(settings, recordings, video) if settings.log else TrackScorer(settings, video)
+    plain = settings.without("models")  # a function among the models could not be sent to a worker
+    scorer: Scorer = (
+        ReplayScorer(plain, recordings, video, with_evidence)
+        if recordings
+        else TrackScorer(plain, video, with_evidence)
+    )
     with closing(video) if video else nullcontext():
-        scored = _score_models(settings, scorer)
-        results = Results(result if keep_replays else replace(result, replays=None, laps={}) for result in scored)
-    results.append(scorer("always straight", always_straight))
+        models = ranked(_score_entries(entries, scorer, plain))
+    baseline = score_entry(Entry("always straight", "always straight", always_straight), scorer, plain, lambda _: None)
+    results = Results(
+        ShownResult(**vars(replace(result, conditions=conditions_of(settings)))) for result in (*models, baseline)
+    )
+    if settings.csv:
+        say(f"Wrote {write_grade_book(settings.csv, results[:-1], list(baseline.tracks))}")
     if settings.report:
-        say(f"Wrote {report_of(results).save(settings.report)}")
+        from drive.score.report import report_of
+
+        say(f"Wrote {report_of(results[:-1], results[-1]).save(settings.report)}")
     return results
 
 
-def _score_models(settings: ScoreSettings, scorer: Scorer) -> Iterator[Result]:
-    def score_file(name: str, path: Path | None) -> Result:
-        try:
-            return scorer(name, open_driver(path, settings, settings.speed))
-        except (InputError, OSError, ValueError) as error:  # the pilot raises ValueError for steering such as NaN
-            return _failed(name, error)
-        except (Exception, SystemExit) as error:
-            if not (path and is_python(path)):
-                raise
-            return _failed(name, error)
+def _score_entries(entries: Sequence[Entry], scorer: Scorer, settings: ScoreSettings) -> list[Result]:
+    """Several files go to workers, unless they are filmed: one video takes them in turn."""
+    files = [index for index, entry in enumerate(entries) if isinstance(entry.source, Path)]
+    done, drawing = [0.0] * len(entries), threading.Lock()
+    with progress(entries[0].name if len(entries) == 1 else f"Scoring {len(entries)} models", len(entries)) as show:
 
-    if not settings.models:
-        yield score_file("bundled pilot", None)
-    for given in settings.models:
-        if callable(given):
-            yield scorer(name_of(given), given)
-            continue
-        try:
-            if not (paths := find_models(Path(given))):
-                raise InputError(f"There is no model in {given}. Give a folder that holds .h5 or .keras files.")
-        except (InputError, OSError) as error:
-            yield _failed(given, error)
-        else:
-            yield from (score_file(given if path == Path(given) else str(path), path) for path in paths)
+        def advance_of(index: int) -> Advance:
+            def advance(share: float) -> None:
+                with drawing:
+                    share = min(share, 1 - done[index])
+                    done[index] += share
+                    show(share)
 
+            return advance
 
-def _failed(name: str, error: BaseException) -> Result:
-    reason = explain(error)
-    say(f"error: {reason}" if Path(name).name in reason else f"error: {name}: {reason}")
-    return Result(model=name, error=reason)
+        results = {}
+        if len(files) > 1 and not settings.record:
+            scored = score_in_workers([(entries[index], advance_of(index)) for index in files], scorer, settings)
+            results = dict(zip(files, scored, strict=True))
+        for index, entry in enumerate(entries):
+            if index not in results:
+                results[index] = score_entry(entry, scorer, settings, advance_of(index))
+                advance_of(index)(1)
+    return [results[index] for index in range(len(entries))]

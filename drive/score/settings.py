@@ -39,6 +39,7 @@ class ScoreSettings(OverlaySettings, WorldSettings, PreprocessingSettings, _Mode
     speed: Number[float] = Number(1.0, TOP_SPEED_MPH, "the speed to hold on the built-in tracks", 20.0, "MPH")
     log: Files = Files("replay this log, or folder of logs, instead of a track (may be repeated)", action="append")
     report: File[Path | None] = File("show the models' drives on one page", ".html")
+    csv: File[Path | None] = File("write the ranked table, for a grade book", ".csv")
     record: File[Path | None] = File("write a video of each model's drive in turn", ".mp4")
     pitch: Number[float] = Number(-10.0, 10.0, "in a replay, point the camera this much lower", 0.0, "DEGREES")
 

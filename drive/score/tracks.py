@@ -8,8 +8,8 @@ from drive.score.lap_trace import LapTrace, Tracer
 from drive.score.result import LapResult, Result
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
-from lapwise.common.progress import progress
 from models.pilot.pilot import always_straight, as_pilot
+from sim.evidence import evidence_of
 from sim.options import world_of
 from sim.replay.reliability import judge_laps, output_fault, watched
 from sim.score import Watch
@@ -21,8 +21,8 @@ from sim.world.weather import CLEAR
 class TrackScorer:
     """Every driver meets the same worlds: each track, in each weather."""
 
-    def __init__(self, settings: ScoreSettings, video: ScoreVideo | None) -> None:
-        self._settings, self._video = settings, video
+    def __init__(self, settings: ScoreSettings, video: ScoreVideo | None, with_evidence: bool) -> None:
+        self._settings, self._video, self._with_evidence = settings, video, with_evidence
         weathers = dict.fromkeys(settings.weather or [CLEAR])
         worlds = {track: world_of(settings, track) for track in settings.track or SCORED_TRACKS}
         self._worlds = {
@@ -31,40 +31,46 @@ class TrackScorer:
             for weather in weathers
         }
 
-    def __call__(self, name: str, driver: Callable[..., Any]) -> Result:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker builds its own worlds."""
+        return TrackScorer, (self._settings, None, self._with_evidence)
+
+    def __call__(self, name: str, driver: Callable[..., Any], advance: Advance) -> Result:
         settings, is_baseline = self._settings, driver is always_straight
         drives = {
             label: Simulation(world, settings.laps, settings.delay / 1000) for label, (_, world) in self._worlds.items()
         }
-        tracks, laps, faults, all_outputs = {}, {}, [], []
-        with progress(name, sum(drive.goal_m for drive in drives.values())) as advance:
-            for label, drive in drives.items():
-                watch = self._video.watcher(f"{name}: {label}", driver) if self._video and not is_baseline else None
-                outputs, laps[label] = self._drive(drive, driver, advance, watch)
-                stall = (
-                    f"The car stopped gaining ground on {label}, after {drive.progress_m:.0f} m. Check its throttle."
-                )
-                own_faults = list(filter(None, [stall if drive.stalled else None, output_fault(outputs)]))
-                judgement = judge_laps(drive.score(), settings.laps, drive.least_margin_m, own_faults)
-                is_timed = settings.laps >= 1 and not drive.stalled
-                tracks[label] = LapResult(
-                    track=self._worlds[label][0],
-                    weather=str(drive.world.weather),
-                    verdict=judgement.verdict,
-                    reasons=judgement.reasons,
-                    lap_seconds=round(drive.time_s / settings.laps, 1) if is_timed else None,
-                    **figures_of([drive.score()]),
-                )
-                faults += [stall] * drive.stalled
-                all_outputs += outputs
+        tracks, evidence, faults, all_outputs = {}, {}, [], []
+        whole_m = sum(drive.goal_m for drive in drives.values())
+        for label, drive in drives.items():
+            watch = self._video.watcher(f"{name}: {label}", driver) if self._video and not is_baseline else None
+            outputs, trace = self._drive(drive, driver, lambda metres: advance(metres / whole_m), watch)
+            stall = f"The car stopped gaining ground on {label}, after {drive.progress_m:.0f} m. Check its throttle."
+            own_faults = list(filter(None, [stall if drive.stalled else None, output_fault(outputs)]))
+            judgement = judge_laps(drive.score(), settings.laps, drive.least_margin_m, own_faults)
+            is_timed = settings.laps >= 1 and not drive.stalled
+            tracks[label] = LapResult(
+                track=self._worlds[label][0],
+                weather=str(drive.world.weather),
+                verdict=judgement.verdict,
+                reasons=judgement.reasons,
+                lap_seconds=round(drive.time_s / settings.laps, 1) if is_timed else None,
+                stalled=drive.stalled,
+                **figures_of([drive.score()]),
+            )
+            if self._with_evidence and not is_baseline:
+                evidence[label] = evidence_of([trace], "the middle of its lane")
+            faults += [stall] * drive.stalled
+            all_outputs += outputs
         faults += filter(None, [output_fault(all_outputs)])
         return Result(
             model=name,
+            name=name,
             tracks=tracks,
             faults=faults,
             caveats=faults,
             fails_from=_fails_from(drives, tracks) if len(settings.weather) > 1 else None,
-            laps={} if is_baseline else laps,
+            evidence=evidence,
             **figures_of([drive.score() for drive in drives.values()]),
         )
 

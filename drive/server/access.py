@@ -3,9 +3,16 @@
 import hmac
 import ipaddress
 import secrets
+import socket
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+NO_TOKEN = "Use the printed address."
+NO_TOKEN_PAGE = Path(__file__).with_name("no_token.html")
+ELSEWHERE = {socket.AF_INET: "203.0.113.1", socket.AF_INET6: "2001:db8::1"}  # reserved for examples
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -18,6 +25,14 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 def is_loopback(host: str) -> bool:
     address = _address(host)
     return address is not None and address.is_loopback
+
+
+def own_network_address(family: socket.AddressFamily) -> str | None:
+    """The address that this machine would send from. Connecting a UDP socket only looks up the route."""
+    with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as probe:
+        probe.connect((ELSEWHERE[family], 9))
+        return str(probe.getsockname()[0])
+    return None
 
 
 class Access:
@@ -46,13 +61,14 @@ class Access:
             browserless = origin is None and environ.get("HTTP_UPGRADE", "").lower() == "websocket"
             return None if browserless or _address(name) else "Use this machine's numeric address."
         given = parse_qs(environ.get("QUERY_STRING", "")).get("token", [""])[0]
-        return None if hmac.compare_digest(given.encode(), self.token.encode()) else "Use the printed address."
+        return None if hmac.compare_digest(given.encode(), self.token.encode()) else NO_TOKEN
 
     def __call__(self, site: WSGIApplication) -> WSGIApplication:
         def checked(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
             if (refusal := self.refusal(environ)) is None:
                 return site(environ, start_response)
-            start_response("403 Forbidden", [("Content-Type", "text/plain"), ("Connection", "close")])
-            return [refusal.encode()]
+            kind, body = ("html", NO_TOKEN_PAGE.read_bytes()) if refusal == NO_TOKEN else ("plain", refusal.encode())
+            start_response("403 Forbidden", [("Content-Type", f"text/{kind}"), ("Connection", "close")])
+            return [body]
 
         return checked

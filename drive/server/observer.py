@@ -21,13 +21,21 @@ class Observer(Generic[Item]):
         backlog: int = 1,
         finish: Callable[[], None] = lambda: None,
     ) -> None:
-        self.failed = False
+        self.failure = ""  # why it had to stop
         self._name, self._handle, self._report, self._finish = name, handle, report, finish
         self._waiting: deque[Item] = deque(maxlen=backlog)
         self._changed = threading.Condition()
         self._busy = self._closed = False
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.failure)
+
+    @property
+    def finished(self) -> bool:
+        return not self._thread.is_alive()
 
     def put(self, item: Item) -> None:
         with self._changed:
@@ -69,7 +77,7 @@ class Observer(Generic[Item]):
             finally:
                 self._finish()
         except BaseException as error:  # even `sys.exit` in a user's observer must not leave others waiting
-            self.failed = True
+            self.failure = f"{self._name} has stopped ({explain(error)})."
             self.stop()
             self._waiting.clear()
-            self._report(f"{self._name} has stopped ({explain(error)}). The car drives on.")
+            self._report(f"{self.failure} The car drives on.")

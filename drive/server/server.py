@@ -14,7 +14,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from data.car import DEFAULT_SPEED_MPH
 from drive.server import transport
-from drive.server.access import Access, is_loopback
+from drive.server.access import Access, is_loopback, own_network_address
 from drive.server.observer import Observer
 from drive.server.session import Controls, Send, Session, State, Step
 from lapwise.common.errors import InputError, explain
@@ -126,8 +126,16 @@ class Server:
     @property
     def address(self) -> str:
         """The dashboard's address."""
-        host = f"[{self.local_host}]" if ":" in self.local_host else self.local_host
-        return f"http://{host}:{self.port}/{self.access.query}"
+        return self._address_at(self.local_host)
+
+    @property
+    def address_for_others(self) -> str | None:
+        """The dashboard's address on the network, if the server listens everywhere."""
+        host = own_network_address(self._listener.family) if self.host != self.local_host else None
+        return self._address_at(host) if host else None
+
+    def _address_at(self, host: str) -> str:
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/{self.access.query}"
 
     def catch_up(self) -> None:
         """Wait until every observer has seen the frames so far."""

@@ -29,10 +29,10 @@ def users_line(error: BaseException) -> str:
 
 
 def explain(error: BaseException) -> str:
+    """One line for the terminal, without Python's decoration."""
     if place := users_line(error):
         words = " ".join(str(error).replace("\x1b[1m", "").replace("\x1b[0m", "").split())  # Keras writes in bold
         return f"{place}: {type(error).__name__}: {words[:400]}"
-    """One line for the terminal, without Python's decoration."""
     if not isinstance(error, Exception):  # such as SystemExit, whose text is only a number
         return repr(error)
     if isinstance(error, OSError) and error.strerror:

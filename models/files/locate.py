@@ -64,15 +64,15 @@ def read_files(path: PathLike) -> ModelFiles:
     raise InputError(f"{path} is {'not a model file' if content else 'empty'}. {FORMATS}")
 
 
+def is_hidden(path: Path) -> bool:
+    return any(part.startswith((".", "__MACOSX", "__pycache__")) for part in path.parts)
+
+
 def find_models(path: Path) -> list[Path]:
     """Every model in a folder and below it; a JSON and its weights count once. A file gives only itself."""
     if not path.is_dir():
         return [path]
-    files = sorted(
-        file
-        for file in path.rglob("*")
-        if file.is_file() and not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
-    )
+    files = sorted(file for file in path.rglob("*") if file.is_file() and not is_hidden(file.relative_to(path)))
     configs = [file for file in files if file.suffix.lower() == ".json" and _is_config(file)]
     paired = {_weights_for(config) for config in configs}
     return sorted(configs + [file for file in files if file.suffix.lower() in MODEL_SUFFIXES and file not in paired])

@@ -1,68 +1,71 @@
-"""Finding a model's outside preprocessing: the one with which it steers most like a recording."""
+"""Finding a model's outside preprocessing: the one with which it steers most like some frames' labels."""
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from data.arrays import Floats
-from data.car import CONSTANT_STEERING_SD
-from data.log.motion_check import check_motion
-from data.log.recording import Recording
-from lapwise.common.errors import InputError
-from lapwise.common.progress import progress
-from models.load import Compiled
+from data.camera import HEIGHT, WIDTH
+from data.images import Picture
 from models.runtime import Network
 from models.settings import COLOURS
 from models.steering.preprocessing import Layout, Preprocessing
 
-# Each list starts with what public models do most often, since the first candidate wins a near tie.
-# fmt: off
-ROWS = (
-    (60, 135), (0, 160), (60, 140), (50, 135), (50, 140), (55, 135), (65, 135), (70, 135), (60, 130), (65, 140),
-    (70, 140), (40, 135), (40, 140), (32, 135), (60, 160), (50, 160), (40, 160), (80, 160), (50, 150), (20, 140),
-)
-# fmt: on
-SCALES = ((1.0, 0.0), (255.0, 0.0), (255.0, -0.5), (127.5, -1.0))
-FIRST_FRAMES, SECOND_FRAMES, FINAL_FRAMES = 64, 250, 1000  # in each round of the search
-FINALISTS = 3
-NEAR_TIE = 0.03  # in merit
-OUT_OF_REACH = 0.25  # in merit: a candidate this far behind is unlikely to catch up with another crop
-USUAL_SIZE_RATIO = 2.0  # a good model's steering is at most this many times larger or smaller than a person's
-MIN_CORRELATION = 0.3
-MIN_ROWS = 30
+# What public models do. Each list starts with the most usual.
+ROWS = ((60, 135), (40, 140), (0, 160))
+TOPS = (60, 50, 40, 70, 55, 65, 32, 20, 80, 0)
+BOTTOMS = (135, 140, 160, 130, 150, 120)
+COLUMNS = ((20, 300), (50, 270))
+SCALES = ((1.0, 0.0), (255.0, -0.5), (255.0, 0.0), (127.5, -1.0))
+
+# These are in merit, which is the inverse hyperbolic tangent of a correlation. First, what a choice must gain.
+# Many models were trained on BGR by mistake and then driven on RGB, so BGR can flatter them.
+USUAL_COLOURS = {"rgb": 0.0, "yuv": 0.1, "hsv": 0.1, "bgr": 0.3, "grey": 0.0, "saturation": 0.0}
+RARE_COLOUR, CROPPED_COLUMNS = 0.25, 0.2
+NEAR_TIE = 0.03
+GOOD_ENOUGH = 1.2  # a correlation of 0.83. Beyond it a gain counts half, since a wrong crop can flatter a model
+OUT_OF_REACH = 0.3  # a candidate this far behind is unlikely to catch up with another crop
+
+USUAL_SIZE_RATIO = 2.0  # a good model's steering is at most this many times larger or smaller than the labels
+SHORTLISTED, FINALISTS = 6, 3
 
 
-class _Trial:
-    """Frames spread evenly over `rows`, on which candidates are tried."""
+class Trial:
+    """Labelled frames, on which candidates are tried."""
 
-    def __init__(self, network: Network, layout: Layout, rows: Sequence[tuple[Recording, int]], count: int) -> None:
-        self.network, self.layout = network, layout
-        chosen = [rows[index] for index in np.unique(np.linspace(0, len(rows) - 1, count).round().astype(int))]
-        self.frames = [recording.frame(row) for recording, row in chosen]
-        self.logged = np.array([recording.steering[row] for recording, row in chosen])
+    def __init__(self, network: Network, layout: Layout, frames: Sequence[Picture], labels: Floats) -> None:
+        self.network, self.layout, self.frames, self.labels = network, layout, frames, labels
         self.steered = functools.cache(self._steered)
 
     def _steered(self, candidate: Preprocessing) -> Floats:
         return np.array([self.network(candidate.prepare(frame, self.layout)).flat[0] for frame in self.frames], float)
 
+    def thinned(self, count: int) -> "Trial":
+        """Some of the frames, spread evenly over the labels' range."""
+        by_label = np.argsort(self.labels, kind="stable")
+        chosen = by_label[np.unique(np.linspace(0, len(by_label) - 1, count).round().astype(int))]
+        return Trial(self.network, self.layout, [self.frames[index] for index in chosen], self.labels[chosen])
+
     def correlation(self, candidate: Preprocessing) -> float | None:
-        """With the logged steering. None if either is constant, or not finite."""
+        """With the labels. None if either is constant, or not finite."""
         steered = self.steered(candidate)
-        if not np.isfinite(steered).all() or steered.std() < 1e-9 or not self.logged.std():
+        if not np.isfinite(steered).all() or steered.std() < 1e-9 or not self.labels.std():
             return None
-        return float(np.corrcoef(steered, self.logged)[0, 1])
+        return float(np.corrcoef(steered, self.labels)[0, 1])
 
     def merit(self, candidate: Preprocessing) -> float:
-        """The correlation, less penalties for steering of the wrong size or mean, which a wrong pixel scale causes."""
+        """Less for an unusual candidate, and for steering of the wrong size or mean, which a wrong scale causes."""
         steered, correlation = self.steered(candidate), self.correlation(candidate)
         if correlation is None:
             return -math.inf
-        size = abs(math.log(steered.std() / self.logged.std())) - math.log(USUAL_SIZE_RATIO)
-        bias = abs(steered.mean() - self.logged.mean()) / self.logged.std() - 0.5
-        return float(math.atanh(0.9999 * correlation) - 0.3 * max(0.0, size) - 0.1 * max(0.0, bias))
+        size = abs(math.log(steered.std() / self.labels.std()))
+        bias = abs(steered.mean() - self.labels.mean()) / self.labels.std()
+        misfit = 0.1 * size + 0.3 * max(0.0, size - math.log(USUAL_SIZE_RATIO)) + 0.3 * max(0.0, bias - 0.25)
+        likeness = math.atanh(0.9999 * correlation)
+        return float(likeness - max(0.0, likeness - GOOD_ENOUGH) / 2 - misfit - _rarity(candidate))
 
     def best(self, candidates: Sequence[Preprocessing]) -> Preprocessing:
         """The first of those that nearly tie for the highest merit."""
@@ -70,56 +73,53 @@ class _Trial:
         return next(candidate for candidate in candidates if self.merit(candidate) >= highest - NEAR_TIE)
 
 
-def find_preprocessing(
-    compiled: Compiled, network: Network, layout: Layout, recordings: Sequence[Recording]
-) -> tuple[Preprocessing, float]:
-    """The best preprocessing and its correlation.
+def _rarity(candidate: Preprocessing) -> float:
+    colour = USUAL_COLOURS.get(candidate.colour, RARE_COLOUR)
+    return colour + CROPPED_COLUMNS * (candidate.columns != Preprocessing.columns)
 
-    The colours and scales are ranked on a few frames. The crops of the best ones, and then the blur and the resizing,
-    are chosen on more.
+
+def _unresized_rows(layout: Layout) -> list[tuple[int, int]]:
+    """A model as wide as a frame nearly always takes some of its rows as they are."""
+    bottoms = BOTTOMS if layout.columns == WIDTH else ()
+    return [(bottom - layout.rows, bottom) for bottom in bottoms if layout.rows <= bottom <= HEIGHT]
+
+
+def _kinds(layout: Layout, scales_pixels: bool) -> Iterator[Preprocessing]:
+    for colour, (_, channel) in COLOURS.items():
+        if (channel is None) == (layout.channels == 3):
+            for scale, shift in SCALES[:1] if scales_pixels else SCALES:
+                yield Preprocessing(colour=colour, scale=scale, shift=shift)
+
+
+def _best_crop(trial: Trial, start: Preprocessing) -> Preprocessing:
+    """Each edge is moved in turn."""
+    if unresized := _unresized_rows(trial.layout):
+        return trial.best([replace(start, rows=rows) for rows in unresized])
+    best = trial.best([start, *(replace(start, rows=(top, start.rows[1])) for top in TOPS)])
+    best = trial.best([best, *(replace(best, rows=(best.rows[0], bottom)) for bottom in BOTTOMS)])
+    return trial.best([best, *(replace(best, columns=columns) for columns in COLUMNS)])
+
+
+def finalists(trial: Trial, scales_pixels: bool, first_frames: int, second_frames: int) -> list[Preprocessing]:
+    """The best crop for each of the best few colours and scales, the likeliest first.
+
+    Colours and scales are ranked on `first_frames` of the frames, and crops are chosen on `second_frames`.
     """
-    rows = [(recording, row) for recording in recordings for row in range(len(recording))]
-    by_steering = sorted(rows, key=lambda pair: pair[0].steering[pair[1]])
-    for recording in recordings:
-        if problem := check_motion(recording).steering_problem:
-            raise InputError(f"{recording.source}: {problem}")
-    if len(rows) < MIN_ROWS or len({recording.steering[row] for recording, row in rows}) < 2:
-        raise InputError(f"--match needs a recording of at least {MIN_ROWS} rows, with some bends. A lap is best.")
-    colours = [name for name, (_, channel) in COLOURS.items() if (channel is None) == (layout.channels == 3)]
-    scales = SCALES[:1] if compiled.description.scales_pixels else SCALES
-    # A crop that needs no resizing is likely, and certain for a model that takes whole frames.
-    fitting = [(bottom - layout.rows, bottom) for bottom in (160, 140, 135) if layout.columns == 320]
-    crops = [crop for crop in fitting if crop[0] >= 0] + (list(ROWS) if layout[:2] != (160, 320) else [])
-    kinds = [Preprocessing(colour=colour, scale=scale, shift=shift) for colour in colours for scale, shift in scales]
-
-    with progress(f"Matching {compiled.files.path.name}", len(kinds) * 2) as advance:
-        trial = _Trial(network, layout, by_steering, FIRST_FRAMES)
-        ranked = []
-        for kind in kinds:
-            ranked.append(trial.best([replace(kind, rows=crop) for crop in crops[:3]]))
-            advance(1)
-        ranked.sort(key=trial.merit, reverse=True)
-        trial = _Trial(network, layout, by_steering, SECOND_FRAMES)
-        leaders = sorted(ranked[: 2 * FINALISTS], key=trial.merit, reverse=True)[:FINALISTS]
-        leaders = [each for each in leaders if trial.merit(each) >= trial.merit(leaders[0]) - OUT_OF_REACH]
-        finalists = []
-        for leader in leaders:
-            finalists.append(trial.best([replace(leader, rows=crop) for crop in crops]))
-            advance(0.75 * len(kinds) / len(leaders))
-        trial = _Trial(network, layout, rows, FINAL_FRAMES)
-        best = trial.best(sorted(finalists, key=lambda each: colours.index(each.colour)))
-        best = trial.best([replace(best, rows=crops[0]), best])
-        best = trial.best([best, replace(best, blur=3), replace(best, resize="area")])
-        advance(len(kinds))
-    correlation = trial.correlation(best) or 0.0
-    if trial.steered(best).std() < CONSTANT_STEERING_SD:
-        raise InputError(
-            f"{compiled.files.path} steers the same on every frame, whatever the preprocessing. Train it again."
-        )
-    # The best of many candidates correlates by chance with a short recording.
-    if correlation < max(MIN_CORRELATION, 3.5 / math.sqrt(len(trial.frames))):
-        raise InputError(
-            f"No preprocessing makes {compiled.files.path} steer like this recording: the best, {best}, correlates "
-            f"only {correlation:.2f}. Try a longer recording of its track, or give the options from its drive.py."
-        )
-    return best, correlation
+    first, second = trial.thinned(first_frames), trial.thinned(second_frames)
+    crops = _unresized_rows(trial.layout)[:2] or ROWS
+    kinds = list(_kinds(trial.layout, scales_pixels))
+    usual = [kind for kind in kinds if kind.colour in USUAL_COLOURS]
+    starts = [replace(kind, rows=rows) for kind in usual for rows in crops]
+    rows = max(starts, key=first.merit).rows
+    ranked = [first.best([replace(kind, rows=each) for each in (crops if kind in usual else [rows])]) for kind in kinds]
+    shortlist = sorted(ranked, key=first.merit, reverse=True)[:SHORTLISTED]
+    leaders = sorted(shortlist, key=second.merit, reverse=True)[:FINALISTS]
+    leaders = [each for each in leaders if second.merit(each) >= second.merit(leaders[0]) - OUT_OF_REACH]
+    leaders += [each for each in shortlist if each.colour == kinds[0].colour and each not in leaders][:1]
+    # The crop hardly depends on the colour, so the others only try the leader's.
+    cropped = _best_crop(second, leaders[0])
+    found = [second.best([replace(each, rows=cropped.rows, columns=cropped.columns), each]) for each in leaders]
+    found.sort(key=trial.merit, reverse=True)
+    if trial.layout.columns != WIDTH:
+        found[0] = trial.best([found[0], replace(found[0], resize="area"), replace(found[0], blur=3)])
+    return found

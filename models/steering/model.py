@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,9 @@ from data.images import Picture
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.settings import PathLike
-from lapwise.common.user_code import is_python
 from models.files import cache
 from models.load import Compiled, Description, load_compiled
 from models.pilot.pilot import steering_function
-from models.pilot.pilot_file import load_pilot
 from models.runtime import BUNDLED, Network, shape_text
 from models.settings import COLOURS, PREPROCESSING_STEPS, PreprocessingSettings
 from models.steering.preprocessing import Layout, Preprocessing
@@ -26,6 +24,9 @@ MAX_OUTPUTS = 4  # steering first, then perhaps throttle, brake and speed
 COURSE_SHAPE = [66, 200, 3]
 # 11 of 15 public models of that shape were trained with this.
 COURSE_PREPROCESSING = Preprocessing(rows=(60, 135), colour="yuv", blur=3, scale=255.0)
+SEARCH_FORMAT = 1  # raise this whenever the same model's search could end differently
+
+Source = Literal["given", "assumed", "found", "built in"]  # the last: it needs none, being ours
 
 
 class NotSteering(InputError):
@@ -44,6 +45,7 @@ class SteeringModel:
     layout: Layout = field(repr=False)
     preprocessing: Preprocessing
     path: Path | None = None  # None for the bundled pilot
+    source: Source = "given"  # of its preprocessing
 
     def prepare(self, frame: Picture) -> NDArray[Any]:
         """The network's input."""
@@ -53,29 +55,37 @@ class SteeringModel:
         return float(self.network(self.prepare(frame)).flat[0])
 
 
+class Finding(NamedTuple):
+    preprocessing: Preprocessing
+    correlation: float  # of the model's steering with the labels that it was tried on
+
+
+# Given a model, whether it scales its own pixels, and whether its present preprocessing is an assumption to beat.
+Search = Callable[[SteeringModel, bool, bool], Finding | None]
+
+
 def load_steering(
-    path: PathLike | None = None, preprocessing: Preprocessing | None = None, match: PathLike | None = None
+    path: PathLike | None = None,
+    preprocessing: Preprocessing | None = None,
+    match: PathLike | None = None,
+    search: Search | None = None,
 ) -> SteeringModel:
-    """The model at `path`, or the bundled pilot. `match` is a recording on which to find the preprocessing."""
+    """The model at `path`, or the bundled pilot.
+
+    `match` is a recording on which to find the preprocessing. With neither, `search` looks for it if it must.
+    """
     compiled = load_compiled(BUNDLED / "pilot.tflite" if path is None else Path(path))
-    model, note = steering_from(compiled, preprocessing, match)
+    model, note = steering_from(compiled, preprocessing, match, search)
     if note:
         say(f"{compiled.files.path}: {note}")
     return model if path is None else replace(model, path=Path(path))
 
 
-def open_steering(path: PathLike | None, settings: PreprocessingSettings) -> SteeringModel:
+def open_steering(
+    path: PathLike | None, settings: PreprocessingSettings, search: Search | None = None
+) -> SteeringModel:
     """`load_steering`, with the preprocessing that a command's settings ask for."""
-    return load_steering(path, given_preprocessing(settings), settings.match)
-
-
-def open_driver(path: PathLike | None, settings: PreprocessingSettings, speed_mph: float) -> Callable[..., Any]:
-    """What a command drives with: a steering model, or the pilot that a Python file defines."""
-    if path is None or not is_python(Path(path)):
-        return open_steering(path, settings)
-    if given := settings.given(*PreprocessingSettings.options()):
-        raise InputError(f"--{next(iter(given))} is for a model's file. {path} prepares its own frames.")
-    return load_pilot(Path(path), speed_mph)
+    return load_steering(path, given_preprocessing(settings), settings.match, search)
 
 
 def given_preprocessing(settings: PreprocessingSettings) -> Preprocessing | None:
@@ -84,7 +94,7 @@ def given_preprocessing(settings: PreprocessingSettings) -> Preprocessing | None
 
 
 def steering_from(
-    compiled: Compiled, preprocessing: Preprocessing | None, match: PathLike | None
+    compiled: Compiled, preprocessing: Preprocessing | None, match: PathLike | None, search: Search | None = None
 ) -> tuple[SteeringModel, str]:
     """The model, and what the user should be told about its preprocessing."""
     path, network = compiled.files.path, compiled.network()
@@ -95,11 +105,12 @@ def steering_from(
             f"{path} is not a steering model: it turns {shape_text(network.input_shape)} values into {outputs:,}"
             f"{' class scores' if compiled.description.classifies else ''}. Give a model that steers."
         )
-    note = ""
+    model, note = SteeringModel(network, layout, preprocessing or Preprocessing()), ""
     if match:
-        preprocessing, note = _match(compiled, network, layout, Path(match))
+        model, note = _matched(compiled, model, Path(match))
     elif preprocessing is None:
-        preprocessing, note = _known_preprocessing(compiled, layout)
+        model, note = _with_no_options(compiled, model, search)
+    preprocessing = model.preprocessing
     if layout.channels != (3 if COLOURS[preprocessing.colour][1] is None else 1):
         fitting = "grey or saturation" if layout.channels == 1 else "rgb or yuv"
         raise InputError(
@@ -109,36 +120,69 @@ def steering_from(
         note += f" Of its outputs, {compiled.description.head} is taken as the steering."
     if outputs > 1:
         note += f" The first of its {outputs} outputs is taken as the steering."
-    return SteeringModel(network, layout, preprocessing), note.strip()
+    return model, note.strip()
 
 
-def _match(compiled: Compiled, network: Network, layout: Layout, log: Path) -> tuple[Preprocessing, str]:
+def _found(model: SteeringModel, finding: Finding) -> SteeringModel:
+    return replace(model, preprocessing=finding.preprocessing, source="found")
+
+
+def _remember(key: str, finding: Finding | None) -> bool:
+    fields = {"recipe": asdict(finding.preprocessing), "correlation": finding.correlation} if finding else {}
+    return cache.store(key, fields)
+
+
+def _recalled(fields: dict[str, Any]) -> Finding:
+    steps: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields["recipe"].items()
+    }
+    return Finding(Preprocessing(**steps), fields["correlation"])
+
+
+def _matched(compiled: Compiled, model: SteeringModel, log: Path) -> tuple[SteeringModel, str]:
     from data.log.read import read_recordings
-    from models.steering.find_preprocessing import find_preprocessing
+    from models.steering.match import match_preprocessing
 
-    found, correlation = find_preprocessing(compiled, network, layout, read_recordings([log]))
-    kept = cache.store(f"{compiled.files.digest}.recipe", {"recipe": asdict(found), "correlation": correlation})
+    found = Finding(*match_preprocessing(compiled, model.network, model.layout, read_recordings([log])))
+    kept = _remember(f"{compiled.files.digest}.recipe", found)
     ending = (
         "It is remembered for this file." if kept else "The cache cannot be written, so give these options next time."
     )
-    return found, f"matched {found} (correlation {correlation:.2f} with the recorded steering). {ending}"
+    note = f"matched {found.preprocessing} (correlation {found.correlation:.2f} with the recorded steering). {ending}"
+    return _found(model, found), note
 
 
-def _known_preprocessing(compiled: Compiled, layout: Layout) -> tuple[Preprocessing, str]:
+def _with_no_options(compiled: Compiled, model: SteeringModel, search: Search | None) -> tuple[SteeringModel, str]:
     path, description = compiled.files.path, compiled.description
     if entry := cache.fetch(f"{compiled.files.digest}.recipe"):
-        steps, correlation = entry[0]["recipe"], entry[0]["correlation"]
-        found = Preprocessing(**steps | {"rows": tuple(steps["rows"])})
-        return found, f"using {found}, as found earlier by --match (correlation {correlation:.2f})."
-    if layout.shape == (HEIGHT, WIDTH, 3):
-        ours = description.settings or path.resolve().parent == BUNDLED.resolve()
-        return Preprocessing(), "" if ours else "assuming that it takes raw RGB frames, as models of this size do."
-    if _follows_the_course(description):
-        note = f"assuming {COURSE_PREPROCESSING}, as most models of this kind do. --match LOG checks that."
-        return COURSE_PREPROCESSING, note
+        matched = _recalled(entry[0])
+        note = f"using {matched.preprocessing}, as found earlier by --match (correlation {matched.correlation:.2f})."
+        return _found(model, matched), note
+    assumption = ""
+    if model.layout.shape == (HEIGHT, WIDTH, 3):
+        if description.settings or path.resolve().parent == BUNDLED.resolve():
+            return replace(model, source="built in"), ""
+        assumption = "assuming that it takes raw RGB frames, as models of this size do."
+    elif _follows_the_course(description):
+        model = replace(model, preprocessing=COURSE_PREPROCESSING)
+        assumption = f"assuming {COURSE_PREPROCESSING}, as most models of this kind do. --match LOG checks that."
+
+    key, found = f"{compiled.files.digest}.{SEARCH_FORMAT}.search", None
+    if entry := cache.fetch(key):
+        found = _recalled(entry[0]) if entry[0] else None
+    elif search:
+        _remember(key, found := search(model, description.scales_pixels, bool(assumption)))
+    if found:
+        return _found(model, found), (
+            f"using {found.preprocessing}, found by trying candidates on the built-in lake (correlation "
+            f"{found.correlation:.2f}). It may not be exactly its author's; their options, if given, replace it."
+        )
+    if assumption:
+        return replace(model, source="assumed"), assumption
+    tried = " None of the usual ways makes it steer well on the built-in lake." if entry or search else ""
     raise UnknownPreprocessing(
-        f"{path} takes {shape_text(layout.shape)} pictures, and the file does not say how frames were prepared for it. "
-        "Add --match LOG to find out from a recording, or give --rows, --colour, --blur and --scale."
+        f"{path} takes {shape_text(model.layout.shape)} pictures, and the file does not say how frames were prepared "
+        f"for it.{tried} Add --match LOG to find out from a recording, or give --rows, --colour, --blur and --scale."
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from data.camera import HEIGHT
+from data.camera import HEIGHT, WIDTH
 from data.images import Picture
 from models.settings import COLOURS
 
@@ -44,17 +44,20 @@ class Preprocessing:
     resize: str = "bilinear"
     scale: float = 1.0
     shift: float = 0.0
+    columns: tuple[int, int] = (0, WIDTH)
 
     def __str__(self) -> str:
         """The options that give this preprocessing."""
         words = [f"--rows {self.rows[0]}:{self.rows[1]}", f"--colour {self.colour}"]
+        if self.columns != Preprocessing.columns:
+            words.insert(1, f"--columns {self.columns[0]}:{self.columns[1]}")
         for name in ("blur", "resize", "scale", "shift"):
             if (value := getattr(self, name)) != getattr(Preprocessing, name):
                 words.append(f"--{name} {value:g}" if isinstance(value, float) else f"--{name} {value}")
         return " ".join(words)
 
     def prepare(self, frame: Picture, layout: Layout) -> NDArray[Any]:
-        picture: NDArray[Any] = frame[self.rows[0] : self.rows[1]]
+        picture: NDArray[Any] = frame[slice(*self.rows), slice(*self.columns)]
         # Rounding to bytes makes the order matter a little. This is the order of the two most copied scripts.
         if self.blur:
             picture = self.resized(self.blurred(self.converted(picture)), layout.rows, layout.columns)

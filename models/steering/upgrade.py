@@ -36,7 +36,7 @@ def _front(preprocessing: Preprocessing, layout: Layout, graph: Graph) -> tuple[
     """The preprocessing as layers. They do not round to whole bytes between steps, as OpenCV does."""
     frame = keras.Input((HEIGHT, WIDTH, 3), name=graph.name())
     graph.source = "prepare"
-    x = get_item(graph, frame, np.s_[:, preprocessing.rows[0] : preprocessing.rows[1]])
+    x = get_item(graph, frame, np.s_[:, slice(*preprocessing.rows), slice(*preprocessing.columns)])
     steps = [partial(_resize, graph, preprocessing, layout), partial(_convert, graph, preprocessing)]
     for step in reversed(steps) if preprocessing.blur else steps:
         x = step(x)

@@ -17,6 +17,7 @@ from sim.world.themes import WHITE
 EVERY = 2  # stations
 LANES_SPLIT = 3  # strips across the asphalt, which twists in a climbing bend
 KERB_RISE = 0.2  # over its width
+KERB_SHADE = (0.54, 0.47, 0.38)  # how much red, green and blue a kerb loses with the sun right behind it
 SLAB_M = 1.2
 Rim = tuple[Floats, Floats | float]  # one side of a strip at each station: to the right of the track, and above it
 
@@ -51,7 +52,7 @@ class RoadMesh:
             paved_m, verge_m, outer_m = (side * each[side] for each in (road.paved_m, road.verge_m, road.outer_m))
             rise_m = KERB_RISE * np.abs(outer_m - verge_m)
             facing_sun = (side * 1j * track.forwards * complex(sun[0], -sun[1])).real / np.hypot(*sun[:2])
-            kerb = mix(*look.kerb, 0.3 + 1.5 * facing_sun) / 128
+            kerb = mix(*look.kerb, 0.3 + 1.5 * facing_sun) * (1 + np.outer(facing_sun.clip(max=0), KERB_SHADE)) / 128
             wall_top = outer_m, rise_m + road.wall_height_m
             for inner, outer, where, material, tint in (
                 ((paved_m, 0), (verge_m, 0), road.verges[side] == Verge.STRIPES, stripes, 1.0),

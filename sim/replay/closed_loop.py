@@ -24,8 +24,9 @@ REACH_M, REACH_AHEAD_M, LOOKED_AT_M = 2.8, 3.0, 6.0
 # Where the recorded driver strayed so far that the line itself takes this share of the reach, a car that is out of
 # reach but this near the line is carried past.
 STRAYED_FROM, CARRIED_WITHIN_M = 0.7, 1.0
-# A car that leaves the road this soon after its last true view was already on its way off.
-COMMITTED_M = 6.0
+# A car that leaves the road this soon after its last true view was already on its way off. Flat ground is
+# redrawn exactly, so there a view out of reach only loses its edges.
+COMMITTED_ON_HILLS_M, COMMITTED_ON_THE_FLAT_M = 6.0, 20.0
 ACROSS_THE_ROAD_RAD = math.radians(50)  # a car that points this far from the road's direction has left it
 
 
@@ -89,6 +90,10 @@ class Trace:
     def distance_m(self) -> Floats:
         return self.leg.drive.distance_m
 
+    @property
+    def logged_steering(self) -> Floats:
+        return self.leg.drive.recording.steering[self.leg.drive.rows]
+
     def place(self, index: int) -> str:
         return self.leg.drive.place_in_log(index)
 
@@ -149,6 +154,7 @@ def replay(
     middles = _poses(road.point(along_m), road.at(along_m, road.heading_rad))
     kept_m, room_m = line_m(keep, *width), road_room_m(*width)
     ask, looks = with_clock(pilot), getattr(pilot, "steer", None) is not always_straight
+    committed_m = COMMITTED_ON_THE_FLAT_M if leg.parallaxes is None else COMMITTED_ON_HILLS_M
 
     # In a bend a car points along the road at its pivot, which is behind its middle.
     headings_rad = road.at(along_m + CAMERA_AHEAD_OF_BODY_M - CAMERA_AHEAD_OF_PIVOT_M, road.heading_rad).tolist()
@@ -192,7 +198,7 @@ def replay(
             last_true_view_m = drive.distance_m[index]
         askew_rad = math.remainder(car.heading_rad - middles[index].heading_rad, math.tau)
         if abs(right_m) >= room_m[index] or abs(askew_rad) > ACROSS_THE_ROAD_RAD:
-            is_true = bool(seen[index]) and drive.distance_m[index] - last_true_view_m <= COMMITTED_M
+            is_true = bool(seen[index]) and drive.distance_m[index] - last_true_view_m <= committed_m
             put_back.append(index)
             car, wheels, offset_m, last_true_view_m = on_the_line(index), _Wheels(), 0.0, -math.inf
         viewers.append(viewer)

@@ -21,7 +21,13 @@ def drive_from_server(settings: RemoteSettings) -> Simulation:
     """Let a running server drive the laps, and return the finished simulation."""
     simulation = open_simulation(settings)
     say(f"Connecting to {settings.host}:{settings.port}, where `python -m drive` should be running.")
-    with progress("Driving", simulation.goal_m) as advance:
+    with progress("Driving", simulation.goal_m) as show:
+
+        def advance(metres: float) -> None:
+            show(metres)
+            if settings.real_time:  # somebody may have stopped the car, and Unity would wait for ever
+                simulation.rest()
+
         drive_laps(simulation, settings.host, settings.port, settings.real_time, advance=advance)
     return simulation
 

@@ -56,7 +56,7 @@ class Look:
     cobbles: Colour = (166, 148, 130)
     grain: float = 0.17  # the asphalt's contrast
     grain_m: float = 0.04
-    grass: Colour = (128, 124, 48)
+    grass: Colour = (146, 142, 50)
     dirt: Colour = (186, 146, 96)
     water: Colour | None = (150, 176, 202)
     rock: Colour = (176, 172, 140)

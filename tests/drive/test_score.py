@@ -5,6 +5,7 @@ import re
 import pytest
 
 import drive.score.run
+import drive.score.trial
 from drive.score.__main__ import main
 from drive.server.server import Server
 from models.pilot.pilot import Pilot
@@ -26,8 +27,13 @@ def between_the_verges(frame):
 @pytest.fixture
 def drivers(monkeypatch):
     known = {"good": between_the_verges, "left": lambda _: -0.3, "nan": lambda _: math.nan}
-    real = drive.score.run.open_driver
-    monkeypatch.setattr(drive.score.run, "open_driver", lambda path, *more: known.get(path.stem) or real(path, *more))
+    real = drive.score.trial.open_driver
+    monkeypatch.setattr(drive.score.trial, "open_driver", lambda path, *more: known.get(path.stem) or real(path, *more))
+
+    def in_this_process(entries, scorer, settings):
+        return [drive.score.trial.score_entry(entry, scorer, settings, advance) for entry, advance in entries]
+
+    monkeypatch.setattr(drive.score.run, "score_in_workers", in_this_process)
 
 
 def run(capsys, *arguments):
@@ -54,7 +60,8 @@ def test_broken_submissions_do_not_stop_the_rest(drivers, tmp_path, capsys):
         (tmp_path / name).write_text("not a model")
     (tmp_path / "empty").mkdir()
     status, printed = run(capsys, tmp_path, tmp_path / "empty", "--json", *SHORT)
-    broken, nan, good, empty, _ = json.loads(printed.out)
+    broken, nan, handed_in_nothing, good, empty, _ = json.loads(printed.out)
+    assert handed_in_nothing["error"] == empty["error"]
     assert status == 1
     assert "not a model file" in broken["error"]
     assert "steering is nan" in nan["error"]
@@ -108,7 +115,7 @@ def test_built_in_scores_have_a_report_and_a_video(drivers, tmp_path, capsys, pl
     )
     left, _ = json.loads(printed.out)
     text = page.read_text(encoding="utf-8")
-    assert (text.count("data:image/png"), text.count("Left the road to the left")) == (1, left["off_road"])
+    assert (text.count('class="map"'), text.count("Left the road to the left")) == (1, left["off_road"])
     assert left["off_road"] > 0
     assert len(played(film)) > 75
 
@@ -128,5 +135,5 @@ def test_a_replay_gives_the_same_fields_a_report_and_a_video(lap, tmp_path, caps
     assert (pilot["departures"], pilot["autonomy_percent"], pilot["recorded_path_share"]) == (0, 100, 0)
     assert straight["departures"] > 0
     assert pilot["km"] == straight["km"] == pytest.approx(200 / 15 * 25 * 0.447e-3, rel=0.03)
-    assert page.read_text(encoding="utf-8").count("data:image/png") == 2
+    assert page.read_text(encoding="utf-8").count('class="chart"') == 2
     assert len(played(film)) == 200

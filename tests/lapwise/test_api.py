@@ -70,7 +70,9 @@ def check_attributes(result, as_json):
             assert list(result.tracks) == list(value)
             for track, figures in value.items():
                 check_attributes(result.tracks[track], figures)
-        else:
+        elif name in ("preprocessing", "conditions"):
+            check_attributes(getattr(result, name), value)
+        elif name != "seconds" or "tracks" not in as_json:  # two scores never take quite the same time
             assert getattr(result, name) == value, name
 
 
@@ -78,7 +80,8 @@ def check_html(result, words):
     html = result._repr_html_()
     assert words in html
     assert not re.search("<(html|body|b)[ >]", html)
-    selectors = re.findall(r"(?:^|,)\s*([^{},]+)(?=[^{}]*\{)", re.search("<style>(.*)</style>", html, re.S)[1], re.M)
+    style = re.sub(r"@container.*", "", re.search("<style>(.*)</style>", html, re.S)[1])
+    selectors = re.findall(r"(?:^|,)\s*([^{},]+)(?=[^{}]*\{)", style, re.M)
     assert selectors
     assert [selector for selector in selectors if not selector.startswith(".lapwise")] == []
 

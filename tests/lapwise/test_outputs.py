@@ -19,7 +19,7 @@ from drive.observers.video_recorder import Video
 from lapwise.__main__ import COMMANDS
 from lapwise.common import safe_write as files
 from lapwise.common.errors import InputError, explain
-from lapwise.common.html_report import Report
+from lapwise.common.report.page import Report
 
 FRAMES = [f"center_2020_01_01_00_00_{index // 10:02}_{index % 10}00.jpg" for index in range(12)]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes with names, links or resource limits")

@@ -112,7 +112,7 @@ def test_help_shows_the_keywords_and_their_defaults():
 def test_options_replace_only_their_own_part_of_a_recipe():
     recipe = TrainSettings("lap", recipe="classic", from_="old.h5", rows="0:100", batch_size=8).full_recipe()
     assert (recipe.rows, recipe.epochs, recipe.batch_size, recipe.optimiser) == ((70, 135), 5, 8, "adam")
-    assert recipe.learning_rate == pytest.approx(1e-3 / 3)
+    assert recipe.learning_rate == 1e-3
 
 
 def test_a_table_is_never_wrapped_and_its_cells_are_not_markup(monkeypatch):

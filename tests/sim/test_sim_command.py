@@ -36,7 +36,7 @@ def test_a_recording_reads_back_whole_with_a_gap_at_each_wander(folder):
 
 
 def test_the_logged_steering_retraces_the_track(folder):
-    recording, track = read_recording(folder), open_world().track
+    recording, track = read_recording(folder), open_world("lake").track
     pose = Pose(*track.pose_at(0))
     for row in recording.stretches[0][:-1]:
         metres = recording.speed_mph[row : row + 2].mean() * METRES_PER_SECOND_PER_MPH * FRAME_S

@@ -15,6 +15,7 @@ import lapwise
 from models.__main__ import main as describe
 from models.keras_import import keras
 from models.lanes import LaneFinder
+from models.runtime import BUNDLED
 from train.__main__ import main as train
 from train.common.loop import Failed
 from train.lanes.__main__ import main as train_lanes
@@ -52,7 +53,9 @@ def test_the_manual_s_network_learns_and_gives_a_write_up(lap, tmp_path, capsys)
         assert cv2.imread(str(tmp_path / "f" / f"{name}.png")).std() > 10
     with (tmp_path / "f/history.csv").open() as file:
         assert [int(row["views"]) for row in csv.DictReader(file)] == list(range(480, 4801, 480))
-    assert "<td>Conv2D</td><td>5x5</td><td>2x2</td><td>relu</td><td>22x62x16</td><td>1,216</td>" in result.html
+    assert "<td>Conv2D</td><td>5x5</td><td>2x2</td><td>relu</td><td>22x62x16</td><td>1,216</td>" in re.sub(
+        "<td [^>]*>", "<td>", result.html
+    )
     describe([result.model])
     assert re.search(r"Conv2D +5x5 +2x2 +relu +22x62x16 +1,216", capsys.readouterr().out)
     describe([result.model, "--json"])
@@ -148,6 +151,8 @@ def test_a_pretrained_backbone_learns_gently_and_frozen_layers_stay(short, tmp_p
     assert json.loads(capsys.readouterr().out)["recipe"]["learning_rate"] == DEFAULT.learning_rate
     backbone.trainable = True
     assert starting_model(DEFAULT, TrainSettings("log", network=model))[1].learning_rate == DEFAULT.learning_rate / 3
+    tuning = TrainSettings("log", from_=BUNDLED / "pilot.h5")
+    assert starting_model(DEFAULT, tuning)[1].learning_rate == DEFAULT.learning_rate / 3
 
 
 def test_a_collapse_is_stopped_early_and_tried_once_more(design, short, tmp_path, monkeypatch, capsys):

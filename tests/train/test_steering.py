@@ -80,7 +80,8 @@ def test_the_tour_shows_each_report_and_ends_with_a_model_that_laps(tour):
     *_, data, training, score, lap = (shown(cell, "execute_result", "text/html") for cell in code)
     assert "What to record next" in data
     assert "Verdict: " in training
-    assert re.search(r"<td>model\.h5</td><td>0\.55</td><td>0</td>", score)
+    assert "model.h5: gets round" in score
+    assert re.search(r'"km"[^>]*>0\.55<.*"departures"[^>]*>0<', score)
     assert "Finished: 0.55 km, 0 departures" in lap
     assert "<video" in lap
     assert re.search("Training.*100%", shown(code[-3], "display_data", "text/plain"))
@@ -100,11 +101,11 @@ def test_a_model_that_has_seen_only_built_in_roads_replays_a_real_lap(trained, s
 
 
 def test_the_stored_loss_is_that_of_the_kept_weights_and_the_earlier_model_is_kept(short_log, tmp_path, monkeypatch):
-    def fit_that_keeps_later_weights(*arguments):
-        history = fit(*arguments)
+    def fit_that_keeps_later_weights(*arguments, **options):
+        history, recipe = fit(*arguments, **options)
         history.validation_loss[0] = 1e-9
         losses.append(np.mean((history.predictions - history.labels) ** 2))
-        return history
+        return history, recipe
 
     losses = []
     shutil.copy(BUNDLED / "pilot.h5", tmp_path / "m.h5")
@@ -223,3 +224,11 @@ def test_rows_with_no_times_or_side_images_still_train(recording, tmp_path, caps
     out, err = capsys.readouterr()
     assert "Verdict: unknown" in out
     assert "only the centre camera" in err
+
+
+def test_the_report_leads_with_its_verdict_and_explains_itself(trained):
+    html = trained.with_suffix(".html").read_text(encoding="utf-8")
+    text = re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.S)
+    assert re.search(rf"Made on \d{{4}}-.* in {re.escape(str(trained.parent))}\s+Verdict: ", text)
+    assert all(words in text for words in ("Learning rate", "pictures shown", "How often a wheel left the road"))
+    assert not re.search(r"learning_rate|batch_size|-0\.0+\b", text)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from data.camera import HEIGHT, WIDTH
+from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import encode_jpeg
 from data.lane_masks import iou, pair_of
 from models.__main__ import main as describe_model
@@ -112,7 +112,9 @@ def test_a_mask_moves_with_its_picture(views):
     random = np.random.default_rng(0)
     mask = views[0][1]
     pair = pair_of(np.dstack([mask] * 3), mask)
-    varied = [framed(moved(pair, random), (160, 80), random) for _ in range(20)]
+    shifted = np.array([moved(pair, random) for _ in range(20)])
+    shifted[:, BONNET_ROW:, :, :3] = 0  # the road beside the bonnet is never labelled
+    varied = [framed(view, (160, 80), random) for view in shifted]
     assert all(np.array_equal(view[..., 0], view[..., 3]) for view in varied)
     assert min(iou(varied[0][..., 3], view[..., 3]) for view in varied) < 0.7
 

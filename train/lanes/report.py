@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from data.images import Picture
-from lapwise.common.html_report import Report
+from lapwise.common.messages import first_few
+from lapwise.common.report.charts import Chart, Series
+from lapwise.common.report.page import Report
 from train.common.loop import Curves
 from train.lanes.evaluate import Score, ScoredPair
 
@@ -22,24 +24,30 @@ def _tinted(scored: ScoredPair) -> Picture:
 
 def write_report(path: Path, scores: Sequence[Score], curves: Curves) -> Path:
     """Returns the name that the page got."""
-    report = Report("Lane training")
+    report = Report("Lane training", path.parent)
+    if not scores:
+        report.conclusion("No pairs were held back, so there is no score", "unsure")
+    elif beaten := [score.source for score in scores if score.iou <= score.fixed_iou]:
+        report.conclusion(
+            f"A fixed mask does as well on {first_few(beaten)}", "bad", ["Check the masks, or raise --views."]
+        )
+    else:
+        report.conclusion("It finds the lane better than a fixed mask", "good")
     report.table(
         ("Source", "Trained on", "Scored on", "Mean IoU", "Fixed mean mask"),
         ((each.source, each.trained_on, each.count, f"{each.iou:.3f}", f"{each.fixed_iou:.3f}") for each in scores),
     )
-    report.text("Scores are for held-back pairs. The fixed mask is the mean of the training masks, cut at one half.")
-    if any(score.iou <= score.fixed_iou for score in scores):
-        report.text("The network does not beat the fixed mask everywhere. Check the masks, or raise --views.")
-    with report.chart("Training loss (binary cross-entropy)") as axes:
-        axes.plot(curves.views, curves.training["loss"], marker=".")
-        axes.set(xlabel="views", ylim=0)
-    with report.chart("IoU on held-back pairs") as axes:
-        for source, ious in curves.validation.items():
-            axes.plot(curves.views, ious, marker=".", label=source)
-        axes.set(xlabel="views")
-        axes.legend()
+    report.text(
+        "IoU is the area that the found and the true lane share, over the area that either covers: 1 is perfect. It is "
+        "measured on pairs that were held back from training. The fixed mask is the mean of the training masks."
+    )
+    loss = [Series("training", curves.views, curves.training["loss"], "dots")]
+    report.chart(Chart("Training loss", "pictures shown", "binary cross-entropy", loss, "Lower is better."))
+    if ious := [Series(source, curves.views, values, "dots") for source, values in curves.validation.items()]:
+        report.chart(Chart("IoU on held-back pairs", "pictures shown", "IoU", ious, "Higher is better."))
     worst_first = sorted((pair for score in scores for pair in score.pairs), key=lambda pair: pair.iou)
-    for title, pairs in (("Worst frames", worst_first), ("Best frames", worst_first[::-1])):
+    best_first = [scored for scored in reversed(worst_first) if scored.pair[..., 3].any()]
+    for title, pairs in (("Worst frames", worst_first), ("Best frames", best_first)):
         report.heading(title)
         report.text("Green is right, red is not lane, and blue is lane that was missed.")
         report.pictures((_tinted(pair), f"{pair.name}: IoU {pair.iou:.3f}") for pair in pairs[:FRAMES_SHOWN])

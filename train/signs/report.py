@@ -10,7 +10,8 @@ import numpy as np
 from data.images import Picture
 from data.signs.classes import NAMES
 from data.signs.gtsrb import CropSets
-from lapwise.common.html_report import Report
+from lapwise.common.report.charts import Chart, Series
+from lapwise.common.report.page import Report
 from train.common.loop import Curves
 from train.signs.evaluate import Predictions
 
@@ -22,20 +23,19 @@ def write_report(
     path: Path, summary: Sequence[str], sets: CropSets, curves: Mapping[str, Curves], predictions: Predictions
 ) -> Path:
     """Returns the name that the page got. `curves` are by model, and `predictions` are those of the validation set."""
-    report = Report("Traffic signs")
-    report.bullets(summary)
+    report = Report("Traffic signs", path.parent)
+    report.conclusion(f"It names {predictions.right.mean():.2%} of the validation signs rightly", "plain", summary)
     _describe_data(report, sets)
     report.heading("Training")
     report.text("Training figures are measured on varied pictures and with dropout, so validation can beat them.")
     for model, learning in curves.items():
         epochs = range(1, len(learning.views) + 1)
         for measure, values in learning.training.items():
-            with report.chart(f"The {model}'s {measure}") as axes:
-                axes.plot(epochs, values, ".-", label="training")
-                if measure in learning.validation:
-                    axes.plot(epochs, learning.validation[measure], ".-", label="validation")
-                axes.set_xlabel("epoch")
-                axes.legend()
+            series = [Series("training", epochs, values, "dots")]
+            if measure in learning.validation:
+                series.append(Series("validation", epochs, learning.validation[measure], "dots"))
+            note = "Lower is better." if "loss" in measure else "Higher is better."
+            report.chart(Chart(f"The {model}'s {measure}", "epoch", measure, series, note))
     _describe_errors(report, predictions)
     return report.save(path)
 
@@ -51,11 +51,9 @@ def _describe_data(report: Report, sets: CropSets) -> None:
         ("Set", "Pictures", "Classes"),
         ((name, f"{len(crops):,}", len(np.unique(crops.labels))) for name, crops in parts.items()),
     )
-    with report.chart("Pictures in each class") as axes:
-        bins = (np.arange(len(NAMES) + 1) - 0.5).tolist()
-        axes.hist([crops.labels for crops in parts.values()], bins, label=list(parts))
-        axes.set_xlabel("class")
-        axes.legend()
+    bins = np.arange(len(NAMES) + 1) - 0.5
+    series = [Series(name, bins, np.histogram(crops.labels, bins)[0], "bars") for name, crops in parts.items()]
+    report.chart(Chart("Pictures in each class", "class", "pictures", series, "An example of each class follows."))
     training = sets.training
     members = (np.flatnonzero(training.labels == label) for label in np.unique(training.labels))
     # One example of each class, chosen for its contrast.

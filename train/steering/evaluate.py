@@ -27,16 +27,13 @@ class Evaluation:
     traces: list[Trace]  # only of logs whose figures can be trusted
     baseline: list[Trace]
 
-    def sentences(self) -> list[str]:
-        return [f"Verdict: {self.judgement.verdict}.", *self.judgement.reasons, *self.details]
-
 
 def _correlation(steer: Steer, examples: Sequence[Example]) -> list[str]:
     chosen = examples[:: max(1, len(examples) // CORRELATED_ROWS)]
     pairs = np.array([(steer(recording.frame(row)), recording.steering[row]) for recording, row, *_ in chosen])
     if len(pairs) < 3 or not np.ptp(pairs, axis=0).all():
         return []
-    return [f"On rows it never saw, it correlates {np.corrcoef(pairs.T)[0, 1]:.2f} with the logged steering."]
+    return [f"On rows it never saw, it correlates {np.corrcoef(pairs.T)[0, 1]:z.2f} with the logged steering."]
 
 
 def _up_to(legs: Sequence[Leg], metres: float) -> list[Leg]:

@@ -2,20 +2,42 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from data.log.recording import Recording
 from data.log.summary import summarise
-from lapwise.common.html_report import Report
-from models.pilot.pilot import Steer, always_straight
-from sim.lane_position import Keep
-from sim.replay.reliability import Verdict
-from sim.replay.report import Driver, add_replays
+from lapwise.common.report.page import Report
+from models.pilot.pilot import Steer
+from sim.drive_report import TONES, add_evidence, add_meanings
+from sim.evidence import evidence_of
+from sim.lane_position import DESCRIPTIONS, Keep
+from sim.replay.reliability import Verdict, side_response
+from sim.score import REPLAY_HEADINGS, figure_cells, total
 from train.steering.evaluate import Evaluation
 from train.steering.figures import Figures
 
 if TYPE_CHECKING:  # it imports Keras
     from train.steering.fit import History
+
+SETTINGS = {  # those of a recipe that the report shows, each with its name and format
+    "name": ("Recipe", "{}"),
+    "network": ("Network", "{}"),
+    "parameters": ("Weights", "{:,}"),
+    "rows": ("Rows kept of each frame", "{0[0]} to {0[1]}"),
+    "size": ("Resized to", "{0[0]} rows by {0[1]} columns"),
+    "reach": ("Pixels scaled to", "±{:g}"),
+    "dropout": ("Dropout", "{:.0%}"),
+    "keep": ("Where it aims on two lanes", "{}"),
+    "correction": ("Steering added for the left camera", "{:g}"),
+    "validation_share": ("Road held out for validation", "{:.0%}"),
+    "epochs": ("Epochs", "{}"),
+    "views": ("Views in an epoch", "{:,}"),
+    "batch_size": ("Pictures in a step", "{}"),
+    "optimiser": ("Optimiser", "{}"),
+    "learning_rate": ("Learning rate", "{:.3g}"),
+    "seed": ("Seed", "{}"),
+}
 
 
 @dataclass(frozen=True)
@@ -41,8 +63,38 @@ class TrainingResult:
         return self.html
 
 
+def _add_replays(report: Report, steer: Steer, evaluation: Evaluation) -> None:
+    report.heading("How it drove")
+    report.text(
+        "The model steered a virtual car beside the recorded one: first on the stretches that it did not train on, and "
+        "then on a lap. A car that always steers straight is shown for comparison."
+    )
+    logs = dict.fromkeys(trace.leg.drive.recording.source for trace in evaluation.traces)
+    for number, log in enumerate(logs, 1):
+        traces, baseline = (
+            [trace for trace in some if trace.leg.drive.recording.source == log]
+            for some in (evaluation.traces, evaluation.baseline)
+        )
+        report.heading(str(log), level=3)
+        rows = [
+            [name, *figure_cells(total(trace.score for trace in own).as_json(), REPLAY_HEADINGS)]
+            for name, own in (("this model", traces), ("always straight", baseline))
+        ]
+        report.table(["driver", *REPLAY_HEADINGS], rows)
+        response = side_response(steer, [trace.leg for trace in traces])
+        add_evidence(report, evidence_of(traces, DESCRIPTIONS[traces[0].keep], response), f"log-{number}")
+    report.heading("What the figures mean", level=3)
+    add_meanings(report, REPLAY_HEADINGS)
+
+
+def _in_words(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [
+        (name, form.format(settings[key])) for key, (name, form) in SETTINGS.items() if settings.get(key) is not None
+    ]
+
+
 def training_report(
-    name: str,
+    model: Path,
     steer: Steer,
     recordings: Sequence[Recording],
     settings: Mapping[str, object],
@@ -50,25 +102,22 @@ def training_report(
     evaluation: Evaluation,
     advice: Sequence[str],
 ) -> Report:
-    report = Report(f"Training {name}")
-    report.bullets(evaluation.sentences())
-    if evaluation.traces:
-        report.heading("Closed-loop replay of the held-out stretches, then of a lap")
-        add_replays(
-            report,
-            [Driver(name, steer, evaluation.traces), Driver("always straight", always_straight, evaluation.baseline)],
-        )
-    figures.add_to(report)
-    report.heading("Data")
-    report.bullets(str(recording.source) for recording in recordings)
-    report.table(("", ""), summarise(recordings).facts())
+    report, judgement = Report(f"Training {model.name}", model.parent), evaluation.judgement
+    report.conclusion(f"Verdict: {judgement.verdict}", TONES[judgement.verdict], judgement.reasons)
+    report.bullets(evaluation.details)
     report.heading("What to record next")
     places = [
-        f"The bend before {trace.leg.drive.place_in_log(index)}."
+        f"The bend before {trace.place(index)}."
         for trace in evaluation.traces
         for index in trace.off_road or trace.departures
     ]
     report.bullets([*places[:5], *advice])
+    if evaluation.traces:
+        _add_replays(report, steer, evaluation)
+    figures.add_to(report)
+    report.heading("Data")
+    report.bullets(str(recording.source) for recording in recordings)
+    report.facts(summarise(recordings).facts())
     report.heading("Settings")
-    report.table(("", ""), [(name, value) for name, value in settings.items() if value is not None])
+    report.facts(_in_words(settings))
     return report

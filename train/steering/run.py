@@ -111,9 +111,11 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     evaluation = evaluate(steer, logs, rows, keep)
     figures = Figures(steer, recordings, rows, training, history)
     if settings.figures:
-        figures.save(settings.figures)
+        from train.steering.figure_files import save_figures  # matplotlib is slow to import
+
+        save_figures(figures, settings.figures)
     to_record = advice(recordings, [log.motion for log in logs])
-    report = training_report(out.name, steer, recordings, trained, figures, evaluation, to_record)
+    report = training_report(out, steer, recordings, trained, figures, evaluation, to_record)
     return TrainingResult(
         model=str(out),
         verdict=evaluation.judgement.verdict,

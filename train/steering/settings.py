@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from lapwise.common.errors import InputError
 from lapwise.common.settings import MAX_SEED, Choice, File, Files, Number, Option, Settings, number_between
-from models.settings import Design, KerasOutput, PreprocessingSettings, Rows
+from models.settings import Crop, Design, KerasOutput, PreprocessingSettings
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Size(Option[tuple[int, int], tuple[int, int] | None]):
 class ViewSettings(_ViewOptions):
     """For `lapwise.views`."""
 
-    rows: Rows = Rows("keep these rows of each frame, such as (60, 135)")
+    rows: Crop = Crop("keep these rows of each frame, such as (60, 135)")
     size: Size = Size("then resize to these rows and columns, such as (66, 200)")
 
 

@@ -1,8 +1,8 @@
 "use strict";
-// Whatever the server sends is put on the page with textContent, so it stays text.
+// The page shows only what the server has just confirmed. All of it goes in through textContent, so it stays text.
 const byId = (id) => document.getElementById(id);
-const SAMPLES = 200; // twenty seconds
-const RETRY_MS = 1000;
+const SAMPLES = 200, SAMPLE_MS = 100; // twenty seconds
+const PATIENCE_MS = 2500, RETRY_MS = 500;
 const SWITCHES = ["lanes", "signs", "attention"];
 const signed = (value) => (value < 0 ? "" : "+") + value.toFixed(2);
 const CHARTS = {
@@ -12,7 +12,16 @@ const CHARTS = {
   reply: { lines: ["reply_ms"], colour: "#c69cff", least: 1, text: (v) => `${v.toFixed(2)} ms` },
 };
 const samples = [];
-let sliding = false;
+const OFFLINE = {
+  state: "offline",
+  help: "The server is not answering, so the car's state is not known. This page reconnects when it answers again.",
+};
+const LOCKED_OUT = {
+  state: "locked out",
+  help: "The server has restarted with a new token. Open the new address that it printed.",
+};
+let confirmed = OFFLINE, sampledAt = 0, shownPicture = 0, sliding = false;
+let commandsSent = 0, commandsPending = 0, lastCommand = Promise.resolve();
 
 function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
@@ -29,10 +38,10 @@ function draw(name, { lines, colour, least, centred, text }) {
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
   pen.scale(devicePixelRatio, devicePixelRatio);
-  const largest = Math.max(least, ...samples.flatMap((sample) => lines.map((line) => Math.abs(sample[line]))));
-  const top = Math.ceil(largest / least) * least, bottom = centred ? -top : 0, margin = 34;
-  const y = (value) => 7 + ((top - value) / (top - bottom)) * (height - 14);
-  pen.font = "11px system-ui";
+  const largest = Math.max(least, ...samples.flatMap((sample) => lines.map((line) => Math.abs(sample[line] ?? 0))));
+  const top = Math.ceil(largest / least) * least, bottom = centred ? -top : 0, margin = 42;
+  const y = (value) => 8 + ((top - value) / (top - bottom)) * (height - 16);
+  pen.font = "13px system-ui";
   for (const level of [top, (top + bottom) / 2, bottom]) {
     pen.fillStyle = "#2a3544";
     pen.fillRect(margin, y(level), width, 1);
@@ -43,20 +52,14 @@ function draw(name, { lines, colour, least, centred, text }) {
     pen.beginPath();
     samples.forEach((sample, index) => {
       const x = width - ((samples.length - 1 - index) * (width - margin)) / SAMPLES;
-      if (sample[line] !== null) pen[samples[index - 1]?.[line] == null ? "moveTo" : "lineTo"](x, y(sample[line]));
+      if (sample[line] != null) pen[samples[index - 1]?.[line] == null ? "moveTo" : "lineTo"](x, y(sample[line]));
     });
     pen.setLineDash(setPoint ? [4, 4] : []);
     Object.assign(pen, { strokeStyle: setPoint ? "#e8eef6" : colour, lineWidth: setPoint ? 1 : 2, lineJoin: "round" });
     pen.stroke();
   });
-  const now = samples.at(-1)?.[lines[0]];
+  const now = confirmed.live?.[lines[0]];
   write(byId(`${name}-now`), now == null ? "–" : text(now));
-}
-
-function showConnection(state, help) {
-  byId("state").dataset.state = state;
-  write(byId("state"), state);
-  write(byId("help"), help);
 }
 
 function press(id, pressed, label) {
@@ -64,62 +67,108 @@ function press(id, pressed, label) {
   write(byId(id).firstElementChild, label);
 }
 
-function show(status) {
-  showConnection(status.state, status.help);
-  write(byId("model"), status.model + (status.state === "driving" ? ` · ${status.per_second.toFixed(0)} frames/s` : ""));
-  if (!sliding) {
-    byId("speed").value = status.speed;
-    write(byId("speed-shown"), `${status.speed} mph`);
+function showControls(status, isOnline) {
+  for (const id of ["speed", "recording", ...SWITCHES]) byId(id).disabled = !isOnline; // Stop may always be tried
+  if (!sliding || !isOnline) {
+    if (isOnline) byId("speed").value = status.speed;
+    write(byId("speed-shown"), isOnline ? `${status.speed} mph` : "–");
   }
-  for (const name of SWITCHES) byId(name).checked = status[name];
-  press("stopped", status.stopped, status.stopped ? "Drive on" : "Stop the car");
-  press("recording", status.recording, status.recording ? "Finish" : "Record");
-  write(byId("video"), status.video && `${status.recording ? "Recording to" : "Saved as"} ${status.video}`);
-  write(byId("limit"), status.limit_mph ? `limit ${status.limit_mph.toFixed(0)} mph` : "");
-  list("signs-read", status.signs_read);
-  list("notices", status.notices);
-  if (status.sample && samples.push(status.sample) > SAMPLES) samples.shift();
-  for (const [name, chart] of Object.entries(CHARTS)) draw(name, chart);
+  for (const name of SWITCHES) byId(name).checked = isOnline && status[name];
+  const stopped = isOnline && status.stopped, recording = isOnline && status.recording;
+  press("stopped", stopped, stopped ? "Drive on" : "Stop the car");
+  press("recording", recording, recording ? "Finish" : "Record");
+  write(byId("video"), status.video ?? "");
+  byId("download").hidden = !(isOnline && status.can_download);
 }
 
-function control(change) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(change) };
-  return fetch(`control${location.search}`, request).catch(() => {}); // the stream shows that the server is gone
+// `isCurrent` is false for an answer that a command may have overtaken.
+function show(status, isOnline, isCurrent = true) {
+  const live = status.live;
+  confirmed = status;
+  document.body.dataset.live = Boolean(live);
+  byId("state").dataset.state = status.state;
+  write(byId("state"), status.state);
+  write(byId("help"), status.help);
+  write(byId("model"), (status.model ?? "") + (live ? ` · ${live.per_second.toFixed(0)} frames/s` : ""));
+  if (isCurrent) showControls(status, isOnline);
+  write(byId("limit"), live?.limit_mph ? `limit ${live.limit_mph.toFixed(0)} mph` : "");
+  list("signs-read", live?.signs_read ?? []);
+  list("notices", status.notices ?? []);
+  const ticks = Math.floor((performance.now() - sampledAt) / SAMPLE_MS);
+  if (ticks || !live) {
+    sampledAt += ticks * SAMPLE_MS;
+    samples.push(...Array(Math.min(ticks, SAMPLES)).fill(live ?? {}));
+    samples.splice(0, samples.length - SAMPLES);
+    for (const [name, chart] of Object.entries(CHARTS)) draw(name, chart);
+  }
 }
 
-function connect() {
-  const events = new EventSource(`events${location.search}`), picture = byId("picture");
-  events.addEventListener("status", (event) => show(JSON.parse(event.data)));
-  events.addEventListener("picture", (event) => {
-    if (!picture.complete || document.hidden) return; // a slow device skips pictures rather than falling behind
-    picture.src = `data:image/jpeg;base64,${event.data}`;
+function ask(route, parameters, options = {}) {
+  const query = new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(location.search)), ...parameters });
+  return fetch(`${route}?${query}`, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+}
+
+async function refresh() {
+  const sentBefore = commandsPending ? -1 : commandsSent, picture = byId("picture");
+  const answer = await ask("now", document.hidden ? {} : { shown: shownPicture });
+  if (!answer.ok) throw answer;
+  const [line, base64] = (await answer.text()).split("\n"), status = JSON.parse(line);
+  show(status, true, sentBefore === commandsSent);
+  if (!document.hidden) shownPicture = status.picture;
+  if (base64) {
+    picture.src = `data:image/jpeg;base64,${base64}`;
     picture.hidden = false;
-  });
-  events.onerror = () => {
-    events.close();
-    showConnection("offline", "The server is not answering. This page reconnects when it runs again.");
-    setTimeout(connect, RETRY_MS);
+    await Promise.race([picture.decode().catch(() => {}), pause(SAMPLE_MS)]); // a slow device skips pictures
+  }
+}
+
+function pause(milliseconds) {
+  return new Promise((resume) => setTimeout(resume, milliseconds));
+}
+
+async function follow() {
+  for (;;) {
+    try {
+      await refresh();
+    } catch (failure) {
+      show(failure.status === 403 ? LOCKED_OUT : confirmed.state === "finished" ? confirmed : OFFLINE, false);
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+async function deliver(change, name) {
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(change) };
+  const delivered = await ask("control", {}, request).then((answer) => answer.ok, () => false);
+  const risk = change.stopped ? " The car may still be moving." : "";
+  write(byId("undelivered"), delivered ? "" : `"${name}" was not delivered: the server did not confirm it.${risk}`);
+  commandsPending--;
+}
+
+// Commands go in order, but Stop waits for none.
+function control(change, name) {
+  commandsSent++;
+  commandsPending++;
+  lastCommand = change.stopped ? deliver(change, name) : lastCommand.then(() => deliver(change, name));
+}
+
+for (const name of SWITCHES) byId(name).onchange = (event) => control({ [name]: event.target.checked }, `Show ${name}`);
+for (const name of ["stopped", "recording"]) {
+  const button = byId(name);
+  button.onclick = () => {
+    control({ [name]: button.getAttribute("aria-pressed") !== "true" }, button.firstElementChild.textContent);
   };
 }
-
-for (const name of SWITCHES) byId(name).onchange = (event) => control({ [name]: event.target.checked });
-for (const name of ["stopped", "recording"]) {
-  byId(name).onclick = () => control({ [name]: byId(name).getAttribute("aria-pressed") !== "true" });
-}
-byId("speed").oninput = (event) => {
-  sliding = true;
-  write(byId("speed-shown"), `${event.target.value} mph`);
-};
-byId("speed").onchange = (event) => control({ speed: event.target.valueAsNumber }).then(() => (sliding = false));
+byId("speed").onpointerdown = () => (sliding = true);
+for (const kind of ["pointerup", "pointercancel", "blur"]) addEventListener(kind, () => (sliding = false));
+byId("speed").oninput = (event) => write(byId("speed-shown"), `${event.target.value} mph`);
+byId("speed").onchange = (event) => control({ speed: event.target.valueAsNumber }, "Set speed");
 document.onkeydown = (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   const faster = { "+": 1, "=": 1, "-": -1 }[event.key];
-  if (faster) {
-    byId("speed").stepUp(faster);
-    for (const kind of ["input", "change"]) byId("speed").dispatchEvent(new Event(kind));
-  }
+  if (faster) control({ faster }, "Set speed");
   for (const element of document.querySelectorAll("[data-key]")) {
     if (element.dataset.key === event.key.toLowerCase() && !event.repeat) element.click();
   }
 };
-connect();
+follow();

@@ -18,7 +18,7 @@ PAGE = {"PATH_INFO": "/"}
         (False, SOCKET, "other.example:4567", {"HTTP_ORIGIN": "http://other.example:4567"}, False),
         (False, PAGE, "127.0.0.1.other.example", {}, False),
         (False, PAGE, "[", {}, False),
-        (False, {"PATH_INFO": "/events"}, "127.0.0.1:4567", {"HTTP_SEC_FETCH_SITE": "cross-site"}, False),
+        (False, {"PATH_INFO": "/now"}, "127.0.0.1:4567", {"HTTP_SEC_FETCH_SITE": "cross-site"}, False),
         (True, SOCKET, "127.0.0.1:14567", {}, True),
         (True, SOCKET, "192.0.2.7:4567", {}, True),
         (True, SOCKET, "other.example:4567", {"HTTP_ORIGIN": "http://other.example:4567"}, False),

@@ -169,7 +169,7 @@ def test_a_fully_convolutional_model_takes_any_size_and_does_not_steer(tmp_path,
     np.testing.assert_allclose(network(picture[0]), model(picture)[0], atol=1e-3)
     with pytest.raises(InputError, match="not a steering model"):
         load_steering(path)
-    main([str(path)])
+    main([str(path), "--json"])
     assert '"epochs": 7' in capsys.readouterr().out
 
 
