@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from data.camera import HEIGHT, WIDTH
 from data.downloads import LfsPointer
 from data.images import PICTURE_SUFFIXES, Picture, read_picture
+from data.pair_file import PairFile
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.progress import progress
@@ -21,7 +22,7 @@ from lapwise.common.progress import progress
 # For `train.lanes --road`, two more channels mark the left and right halves of the whole road.
 Pair = NDArray[np.uint8]
 
-MAX_PAIRS = 30_000  # 6 GB in memory
+MAX_PAIRS = 200_000  # about 5 GB of temporary file
 NAMES_SHOWN = 5
 JPEG_NOISE = 24
 MOST_MARKED = 0.9  # of a mask, or of its top tenth, which is sky or far away
@@ -85,7 +86,7 @@ def mean_mask(pairs: Sequence[Pair]) -> NDArray[np.bool_]:
     return np.asarray(sum((pair[..., 3] > 0).astype(np.int32) for pair in pairs) > len(pairs) / 2)
 
 
-def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
+def read_pairs(images: Path, masks: Path) -> Mapping[str, Pair]:
     """Each picture with the mask of the same stem, by name. What is left out is reported on standard error."""
     if images.resolve() == masks.resolve():
         raise InputError(f"The pictures and masks are both in {images}. Keep them in two folders.")
@@ -97,7 +98,7 @@ def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
     stems = [stem for stem in pictures if stem in labels]
     if len(stems) > MAX_PAIRS:
         raise InputError(f"{images} holds {len(stems):,} pairs, over the limit of {MAX_PAIRS:,}. Use fewer.")
-    pairs = {}
+    pairs, shares = PairFile(), []
     bad_masks: Counter[str] = Counter()
     with progress("Reading pairs", len(stems)) as advance:
         for stem in stems:
@@ -113,7 +114,8 @@ def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
                 left_out["whose mask has another shape"].append(pictures[stem].name)
                 continue
             try:
-                pairs[pictures[stem].name] = pair_of(picture, lane_in(mask))
+                pairs[pictures[stem].name] = pair = pair_of(picture, lane_in(mask))
+                shares.append(float(np.mean(pair[..., 3] > 0)))
             except NotALane as fault:
                 left_out[f"whose mask {fault}"].append(pictures[stem].name)
                 bad_masks[str(fault)] += 1
@@ -125,7 +127,7 @@ def read_pairs(images: Path, masks: Path) -> dict[str, Pair]:
         raise InputError(f"The usual mask in {masks} {bad_masks.most_common(1)[0][0]}. {HOW_TO_PAINT}")
     if not pairs:
         raise InputError(f"No picture in {images} has a usable mask in {masks}. Name them alike: a.jpg and a.png.")
-    _check_mask_sizes(masks, [float(np.mean(pair[..., 3] > 0)) for pair in pairs.values()])
+    _check_mask_sizes(masks, shares)
     return pairs
 
 

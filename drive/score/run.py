@@ -36,7 +36,8 @@ def score(settings: ScoreSettings, *, with_evidence: bool = True) -> Results:
     for output in filter(None, (settings.report, settings.record, settings.csv)):
         prepare_output(output, [*paths, *settings.track, *log_files(recordings)])
     video = ScoreVideo(settings, atomic(settings.record)) if settings.record else None
-    plain = settings.without("models")  # a function among the models could not be sent to a worker
+    # Neither a function among the models nor a command's own class of settings could be sent to a worker.
+    plain = ScoreSettings(**settings.given(*ScoreSettings.options().keys() - {"models"}))
     scorer: Scorer = (
         ReplayScorer(plain, recordings, video, with_evidence)
         if recordings

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from drive.score.conditions import conditions_of
 from drive.score.figures import figures_of
 from drive.score.lap_trace import LapTrace, Tracer
+from drive.score.remembered import RememberedDrive
 from drive.score.result import LapResult, Result
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
 from models.pilot.pilot import always_straight, as_pilot
+from models.steering.model import SteeringModel
 from sim.evidence import evidence_of
 from sim.options import world_of
 from sim.replay.reliability import judge_laps, output_fault, watched
@@ -37,14 +40,12 @@ class TrackScorer:
 
     def __call__(self, name: str, driver: Callable[..., Any], advance: Advance) -> Result:
         settings, is_baseline = self._settings, driver is always_straight
-        drives = {
-            label: Simulation(world, settings.laps, settings.delay / 1000) for label, (_, world) in self._worlds.items()
-        }
-        tracks, evidence, faults, all_outputs = {}, {}, [], []
-        whole_m = sum(drive.goal_m for drive in drives.values())
-        for label, drive in drives.items():
+        tracks, drives, evidence, faults, all_outputs = {}, {}, {}, [], []
+        whole_m = settings.laps * sum(world.track.length_m for _, world in self._worlds.values())
+        for label in self._worlds:
             watch = self._video.watcher(f"{name}: {label}", driver) if self._video and not is_baseline else None
-            outputs, trace = self._drive(drive, driver, lambda metres: advance(metres / whole_m), watch)
+            drive, outputs, trace = self._drive(label, driver, lambda metres: advance(metres / whole_m), watch)
+            drives[label] = drive
             stall = f"The car stopped gaining ground on {label}, after {drive.progress_m:.0f} m. Check its throttle."
             own_faults = list(filter(None, [stall if drive.stalled else None, output_fault(outputs)]))
             judgement = judge_laps(drive.score(), settings.laps, drive.least_margin_m, own_faults)
@@ -74,19 +75,33 @@ class TrackScorer:
             **figures_of([drive.score() for drive in drives.values()]),
         )
 
-    def _drive(
-        self, drive: Simulation, driver: Callable[..., Any], advance: Advance, watch: Watch | None
-    ) -> tuple[list[float], LapTrace]:
-        """The driver's outputs, and where the car went."""
-        outputs, tracer = list[float](), Tracer(drive)
-        pilot = as_pilot(driver, self._settings.speed, insist=bool(self._settings.given("speed")))
+    def _start(self, label: str, advance: Advance) -> tuple[Simulation, Tracer, Advance]:
+        """A new drive, its tracer, and the function to call after each of its steps."""
+        drive = Simulation(self._worlds[label][1], self._settings.laps, self._settings.delay / 1000)
+        tracer = Tracer(drive)
 
         def after_step(metres: float) -> None:
             advance(metres)
             tracer()
 
+        return drive, tracer, after_step
+
+    def _drive(
+        self, label: str, driver: Callable[..., Any], advance: Advance, watch: Watch | None
+    ) -> tuple[Simulation, list[float], LapTrace]:
+        """The finished drive, the driver's outputs, and where the car went."""
+        settings, memory = self._settings, None
+        if isinstance(driver, SteeringModel) and not watch:
+            memory = RememberedDrive(driver, f"{label} {conditions_of(settings)}")
+            drive, tracer, after_step = self._start(label, advance)
+            if outputs := memory.repeat(drive, settings.speed, after_step):
+                return drive, outputs, LapTrace(drive.world, tracer.moments)
+        (drive, tracer, after_step), outputs = self._start(label, advance), []
+        pilot = as_pilot(driver, settings.speed, insist=bool(settings.given("speed")))
         drive_offline(drive, watched(pilot, outputs), after_step, watch)
-        return outputs, LapTrace(drive.world, tracer.moments)
+        if memory:
+            memory.keep(outputs)
+        return drive, outputs, LapTrace(drive.world, tracer.moments)
 
 
 def _fails_from(

@@ -7,7 +7,7 @@ Python API are both made from those fields, so they accept and refuse the same v
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Generic, TypeVar, cast, dataclass_transform
 
 from lapwise.common.errors import InputError
 from lapwise.common.streams import is_stream
@@ -177,10 +177,6 @@ class Settings:
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the named options that were given, and not left to their defaults."""
         return {name: vars(self)[name] for name in names if name in vars(self)}
-
-    def without(self, name: str) -> Self:
-        """A copy, with one option back at its default."""
-        return type(self)(**{other: value for other, value in vars(self).items() if other != name})
 
     def refuse(self, names: Iterable[str], why: str) -> None:
         """Raise if one of the named options was given. `why` reads on from its name."""

@@ -5,6 +5,7 @@ from typing import Any
 from models.keras_import import keras
 
 ROWS, COLUMNS = 80, 160
+DEEP_ROWS, DEEP_COLUMNS = 96, 192
 
 layers = keras.layers
 
@@ -37,6 +38,23 @@ def unet(masks: int = 1) -> Any:
     return keras.Model(picture, layers.Activation("sigmoid")(logits), name="unet")
 
 
+def deep(masks: int = 1) -> Any:
+    """A U-Net for any camera. It has more pixels for faint lines, and one more level to join dashes up."""
+    picture = keras.Input((DEEP_ROWS, DEEP_COLUMNS, 3))
+    features, skips = _convolve(layers.Rescaling(1 / 64, -1.75)(picture), 16, 3, 2), []
+    for filters in (32, 48, 64):
+        skips.append(features := _refine(_convolve(features, filters, 3, 2)))
+    features = _convolve(features, 96, 3, 2)
+    for size in ((3, 3), (1, 7), (3, 3)):
+        features = _refine(features, size)
+    for skip, filters in zip(reversed(skips), (64, 32, 16), strict=True):
+        from_below = layers.UpSampling2D()(layers.Conv2D(skip.shape[-1], 1)(features))
+        features = _convolve(layers.Add()([from_below, skip]), filters)
+        features = _refine(features)
+    logits = layers.UpSampling2D(4, interpolation="bilinear")(layers.Conv2D(masks, 3, padding="same")(features))
+    return keras.Model(picture, layers.Activation("sigmoid")(logits), name="deep")
+
+
 def segnet(masks: int = 1) -> Any:
     """The baseline: the design of the public lane networks (181,693 parameters), ending in a sigmoid."""
     picture = keras.Input((ROWS, COLUMNS, 3))
@@ -53,4 +71,4 @@ def segnet(masks: int = 1) -> Any:
     return keras.Model(picture, lane, name="segnet")
 
 
-ARCHITECTURES = {"unet": unet, "segnet": segnet}
+ARCHITECTURES = {"unet": unet, "deep": deep, "segnet": segnet}

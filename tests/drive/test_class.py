@@ -1,16 +1,19 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 import lapwise
 from drive.score import pool
-from drive.score.__main__ import main
 from drive.score.entries import entries_of
 from drive.score.ranking import ranked
 from drive.score.result import LapResult, Result
+from lapwise.own_packages import ROOT
 from models.runtime import BUNDLED
+from sim.simulation import Simulation
 
 SHORT = ["--track", "lake", "--laps", "0.1"]
 
@@ -62,16 +65,17 @@ def test_tracks_passed_come_first_then_leaving_the_road_then_tidiness():
 
 
 @pytest.mark.windows
-def test_a_class_is_ranked_and_no_script_of_its_is_run(tmp_path, capsys):
+def test_a_class_is_ranked_and_no_script_of_its_is_run(tmp_path):
     hand_in(tmp_path / "class", "=cmd()/model.h5", "zoë/notes.txt")
     shutil.copy(BUNDLED / "pilot.tflite", tmp_path / "class/zoë")
     (tmp_path / "class/zoë/drive.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     (tmp_path / "left.py").write_text("def steer(frame):\n    print('noise')\n    return -0.3 + frame.mean() / 999")
     table, page = tmp_path / "grades.csv", tmp_path / "class.html"
     models = [str(tmp_path / "left.py"), str(tmp_path / "class")]
-    with pytest.raises(SystemExit, match="1"):
-        main([*models, *SHORT, "--delay", "20", "--json", "--csv", str(table), "--report", str(page)])
-    left, broken, good, baseline = json.loads(capsys.readouterr().out)
+    options = [*SHORT, "--delay", "20", "--json", "--csv", table, "--report", page]
+    done = subprocess.run([sys.executable, "-m", "drive.score", *models, *options], capture_output=True, cwd=ROOT)
+    assert (done.returncode, b"Traceback" in done.stderr) == (1, False)
+    left, broken, good, baseline = json.loads(done.stdout)
     assert [entry["rank"] for entry in (left, broken, good, baseline)] == [2, None, 1, None]
     assert (good["name"], good["tracks"]["lake"]["rank"], good["seconds"] > 0) == ("zoë", 1, True)
     assert good["preprocessing"] == {"options": "--rows 0:160 --colour rgb", "source": "assumed"}
@@ -97,3 +101,19 @@ def test_a_hang_or_a_crash_costs_only_its_own_row(tmp_path, monkeypatch):
     assert "no answer for 6 s" in hangs.error
     assert "exit status 7" in crashes.error
     assert drives.km == pytest.approx(function.km, abs=0.002)
+
+
+def test_a_second_score_draws_few_pictures_unless_the_world_has_changed(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAPWISE_CACHE", str(tmp_path))
+    drawn, picture = [], Simulation.picture
+    monkeypatch.setattr(Simulation, "picture", lambda *given: drawn.append(0) or picture(*given))
+
+    def score():
+        drawn.clear()
+        return lapwise.score(track="lake", laps=0.3)[0].tracks["lake"], len(drawn)
+
+    (first, every_frame), (second, few) = score(), score()
+    assert (second, few < every_frame / 15) == (first, True)
+    monkeypatch.setattr(Simulation, "picture", lambda *given: drawn.append(0) or picture(*given) // 3)
+    darker, count = score()
+    assert (darker != first, count > 0.9 * every_frame) == (True, True)

@@ -37,3 +37,7 @@ def relight(picture: Picture, random: np.random.Generator, lighting: Lighting, s
         matrix[channel, :3] = gain * (1 - colourfulness) / 3
         matrix[channel, channel] += gain * colourfulness
     return np.asarray(cv2.transform(picture, matrix), np.uint8)
+
+
+def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
+    return low * math.exp(random.random() * math.log(high / low))

@@ -80,10 +80,10 @@ def framed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
     return np.dstack([small[:, ::-1, :3], mirrored_masks(small[..., 3:])]) if random.random() < 0.5 else small
 
 
-def varied_appearance(picture: Picture, random: Generator) -> Picture:
+def varied_appearance(picture: Picture, random: Generator, shadowed_share: float = 0.3) -> Picture:
     """Other shadows, colours, exposure and sharpness."""
     rows, columns = picture.shape[:2]
-    if random.random() < 0.3:
+    if random.random() < shadowed_share:
         blotches = random.standard_normal((random.integers(2, 24), random.integers(2, 14)), np.float32)
         field = cv2.resize(blotches, (columns, rows), interpolation=cv2.INTER_CUBIC) - random.uniform(-0.3, 1)
         shade = np.clip(field * random.uniform(2, 12), 0, 1)

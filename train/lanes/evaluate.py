@@ -12,6 +12,8 @@ from data.lane_masks import Pair, iou, mean_mask
 from models.lanes.finder import LaneFinder
 from train.lanes.sources import Source
 
+MEAN_OF = 300  # masks, at most, for the baseline
+
 
 class ScoredPair(NamedTuple):
     name: str
@@ -35,6 +37,6 @@ def score(finder: LaneFinder, source: Source) -> Score:
     for name, pair in source.held_back.items():
         found = finder(pair[..., :3]).shades((WIDTH, HEIGHT)) > 127
         pairs.append(ScoredPair(name, pair, found, iou(found, pair[..., 3])))
-    fixed_mask = mean_mask(source.training)
+    fixed_mask = mean_mask([source.pairs[name] for name in source.training[:: 1 + len(source.training) // MEAN_OF]])
     fixed_iou = fmean(iou(fixed_mask, pair[..., 3]) for pair in source.held_back.values())
     return Score(source.name, len(source.training), len(pairs), fmean(each.iou for each in pairs), fixed_iou, pairs)

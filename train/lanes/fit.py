@@ -68,12 +68,15 @@ def fit(network: Any, sources: Sequence[Source], settings: LaneSettings) -> Curv
     rate = warm_up_then_cosine(LEARNING_RATE, steps)
     return train_network(
         network,
-        random_jobs(partial(make_batch, sources, BATCH), settings.seed),
+        random_jobs(
+            partial(make_batch, sources, BATCH, network.output_shape[1:], bool(settings.scenes)), settings.seed
+        ),
         steps=steps,
         checks=CHECKS,
         optimizer=Muon(rate, bool(settings.network), beta_2=0.99, weight_decay=WEIGHT_DECAY, global_clipnorm=1.0),
         loss=_cross_entropy,
         validate=partial(_validate, sources),
+        bfloat16=settings.arch == "deep",
     )
 
 
@@ -83,9 +86,9 @@ def _cross_entropy(masks: Any, probabilities: Any) -> Any:
 
 
 def _validate(sources: Sequence[Source], model: Any) -> dict[str, float]:
-    ious = {}
+    ious, size = {}, model.input_shape[2:0:-1]
     for source in (source for source in sources if source.held_back):
-        pairs = [cv2.resize(pair, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) for pair in source.held_back.values()]
+        pairs = [cv2.resize(pair, size, interpolation=cv2.INTER_AREA) for pair in source.held_back.values()]
         pictures, masks = np.split(np.array(pairs, np.float32), [3], axis=-1)
         ious[source.name] = fmean(map(iou, model.predict_on_batch(pictures)[..., 0] > 0.5, masks[..., 0] > 127))
     return ious

@@ -13,6 +13,7 @@ from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import Picture
 from data.lane_masks import Pair, iou, pair_of
 from data.log.recording import Recording, read_frame
+from data.pair_file import PairFile
 from lapwise.common.errors import InputError, explain
 from lapwise.common.progress import progress
 from models.lanes.finder import LaneFinder
@@ -91,15 +92,15 @@ def consensus(frame: Picture, finder: LaneFinder) -> tuple[Picture, float]:
     return masks.astype(np.uint8), min(iou(vote > 127, masks) for vote in votes) if masks.any() else 0.0
 
 
-def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -> list[Pair]:
+def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -> PairFile:
     """Of `count` frames spread over the recordings, those whose mirrored and cropped copies all get the same mask."""
     chosen = np.random.default_rng(0).permutation(len(frames))[:count]
-    pairs = []
+    pairs = PairFile()
     with progress("Labelling frames", len(chosen)) as advance:
         for place in chosen:
             frame = read_frame(frames[place])
             mask, agreement = consensus(frame, finder)
             if agreement >= (MIN_AGREEMENT if mask.shape[2] == 1 else MIN_ROAD_AGREEMENT):
-                pairs.append(pair_of(frame, mask))
+                pairs[frames[place]] = pair_of(frame, mask)
             advance(1)
     return pairs

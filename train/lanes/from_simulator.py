@@ -7,22 +7,24 @@ import numpy as np
 
 from data.camera import HEIGHT_M, PITCH_RAD, Camera
 from data.images import decode_jpeg, encode_jpeg
-from data.lane_masks import Pair, pair_of
+from data.lane_masks import pair_of
+from data.pair_file import PairFile
 from lapwise.common.progress import progress
 from sim.render.renderer import Renderer
 from sim.world.themes import JUNGLE, LAKE, random_look
 from sim.world.track_generator import generated_track
 from sim.world.world import World
+from train.lanes.any_camera import above_bonnet
 
 PAIRS_PER_WORLD = 32
 WORLDS_PER_TRACK = 10
 TRACK_M = 500.0
 
 
-def rendered_pairs(count: int, seed: int, road: bool = False) -> dict[str, Pair]:
+def rendered_pairs(count: int, seed: int, road: bool = False, any_camera: bool = False) -> PairFile:
     """Views from all over the road and its verges. One world in five is the lake or the jungle; the rest are random."""
     random = np.random.default_rng(seed)
-    pairs = {}
+    pairs = PairFile()
     with progress("Rendering", count) as advance:
         for number in range(math.ceil(count / PAIRS_PER_WORLD)):
             world_seed = int(random.integers(1000, 2**31))  # people drive and score on the low seeds
@@ -45,6 +47,7 @@ def rendered_pairs(count: int, seed: int, road: bool = False) -> dict[str, Pair]
                     camera = replace(camera, yaw_rad=camera.yaw_rad / 2, pitch_rad=pitch_rad, height_m=height_m)
                 picture = decode_jpeg(encode_jpeg(world.render(pose, camera)))
                 masks = world.road_masks(pose, camera)[..., : 3 if road else 1]
-                pairs[f"world {number}, view {view}"] = pair_of(picture, masks)
+                pair = pair_of(picture, masks)
+                pairs[f"world {number}, view {view}"] = above_bonnet(pair) if any_camera and look.bonnet else pair
             advance(PAIRS_PER_WORLD)
     return pairs

@@ -1,6 +1,5 @@
 """Making training pictures: backgrounds, signs pasted on them, and changes of light and compression."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,16 +11,12 @@ from data.images import Picture, decode_jpeg, encode_jpeg, shrink
 from data.signs.boxes import overlaps
 from data.signs.draw import Drawing
 from data.signs.gtsdb import Scene
-from train.common.lighting import Lighting, relight
+from train.common.lighting import Lighting, log_uniform, relight
 
 Random = np.random.Generator
 
 LIGHTING = Lighting(exposure=0.28, tint=0.06, saturation=0.31, gamma=0.24)
 GREY_SHARE = 0.03
-
-
-def log_uniform(random: Random, low: float, high: float) -> float:
-    return low * math.exp(random.random() * math.log(high / low))
 
 
 def pick(random: Random, items: Sequence[Any]) -> Any:

@@ -14,7 +14,8 @@ from data.signs.draw import draw_other_sign, draw_sign
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops
 from models.signs.classifier import cut_out
-from train.signs.augment import Random, background, compress, log_uniform, paste, pick, plain_background, vary_light
+from train.common.lighting import log_uniform
+from train.signs.augment import Random, background, compress, paste, pick, plain_background, vary_light
 
 BATCH = 64
 SMOOTHING = 0.05

@@ -14,7 +14,8 @@ from data.signs.draw import Drawing, draw_other_sign, draw_sign
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops
 from models.signs.proposals import CELL_CENTRE_PX, CELL_PX, LARGEST_PX, SMALLEST_PX
-from train.signs.augment import Random, compress, log_uniform, paste, pick, plain_background, vary_light
+from train.common.lighting import log_uniform
+from train.signs.augment import Random, compress, paste, pick, plain_background, vary_light
 
 BATCH = 24
 PATCH_PX = 80
