@@ -18,27 +18,32 @@ from train.lanes.from_simulator import rendered_pairs
 
 SIZE = (WIDTH, HEIGHT)
 SURE = 0.5
+Labelled = tuple[Picture, Pair]  # a picture at its own size, and at the size that is scored
 
 
-def between_lines(picture: Picture, lines: list[np.ndarray]) -> Iterator[Pair]:
-    """The pair whose lane lies between the lines, as (column, row) points, nearest the middle on either side."""
+def as_they_are(pairs) -> list[Labelled]:
+    return [(np.ascontiguousarray(pair[..., :3]), pair) for pair in pairs]
+
+
+def between_lines(picture: Picture, lines: list[np.ndarray]) -> Iterator[Labelled]:
+    """The lane lies between the lines, given as (column, row) points, that are nearest the middle on either side."""
     rows, columns = picture.shape[:2]
     at_bottom = {np.polyval(np.polyfit(line[:, 1], line[:, 0], 1), rows) - columns / 2: line for line in lines}
     left, right = [place for place in at_bottom if place < 0], [place for place in at_bottom if place >= 0]
     if left and right:
         sides = [line[np.argsort(line[:, 1])] for line in (at_bottom[max(left)], at_bottom[min(right)])]
         outline = np.vstack([sides[0], sides[1][::-1]]).astype(np.int32)
-        yield pair_of(picture, cv2.fillPoly(np.zeros((rows, columns), np.uint8), [outline], 1))
+        yield picture, pair_of(picture, cv2.fillPoly(np.zeros((rows, columns), np.uint8), [outline], 1))
 
 
-def culane(folder: Path) -> Iterator[Pair]:
+def culane(folder: Path) -> Iterator[Labelled]:
     for path in sorted(folder.rglob("*.jpg")):
         text = path.with_suffix(".lines.txt").read_text(encoding="utf-8")
         lines = [np.array(line.split(), float).reshape(-1, 2) for line in text.splitlines()]
         yield from between_lines(read_picture(path), lines)
 
 
-def tusimple(folder: Path) -> Iterator[Pair]:
+def tusimple(folder: Path) -> Iterator[Labelled]:
     for path in sorted(folder.rglob("gt_instance_image/*.png")):
         marks = read_picture(path)[..., 0]
         lines = []
@@ -48,13 +53,13 @@ def tusimple(folder: Path) -> Iterator[Pair]:
         yield from between_lines(read_picture(path.parents[1] / "image" / path.name), lines)
 
 
-def scored_sets(args: argparse.Namespace) -> Iterator[tuple[str, list[Pair], int]]:
+def scored_sets(args: argparse.Namespace) -> Iterator[tuple[str, list[Labelled], int]]:
     """Each set's name, pairs, and how many rows are scored."""
-    yield "renders", list(rendered_pairs(640, seed=2**20).values()), HEIGHT
+    yield "renders", as_they_are(rendered_pairs(640, seed=2**20).values()), HEIGHT
     if args.unity:
         pairs = read_pairs(args.unity / "images", args.unity / "masks")
         for track in ("lake", "jungle"):
-            yield track, [pair for name, pair in pairs.items() if name.startswith(track)], BONNET_ROW
+            yield track, as_they_are(pair for name, pair in pairs.items() if name.startswith(track)), BONNET_ROW
     for read, folder in ((culane, args.culane), (tusimple, args.tusimple)):
         if folder:
             yield read.__name__, list(read(folder)), HEIGHT
@@ -85,8 +90,8 @@ def main(argv: Arguments) -> None:
     finder = LaneFinder(args.model)
     peers = {Path(path).name: LaneFinder(Path(path), float(white)) for path, white in args.peer}
 
-    for name, pairs, rows in scored_sets(args):
-        pictures = [np.ascontiguousarray(pair[..., :3]) for pair in pairs]
+    for name, labelled, rows in scored_sets(args):
+        pictures, pairs = zip(*labelled, strict=True)
         masks = {"ours": [finder(picture).mask(SIZE) for picture in pictures], "fixed": [mean_mask(pairs)] * len(pairs)}
         # A peer is not held to our test of whether there is a lane at all, and its file does not say its colour order.
         for peer, find in peers.items():
@@ -99,6 +104,9 @@ def main(argv: Arguments) -> None:
         print(f"IoU, {name} ({len(pairs)}):", ", ".join(f"{who} {score:.3f}" for who, score in scores.items()))
         if name == "renders":
             timed = pictures[::3]
+        elif name in ("culane", "tusimple"):
+            alarms = sum(finder(picture).departing for picture in pictures)
+            print(f"  {milliseconds(finder, pictures):.2f} ms a picture; {alarms} alarms")
 
     for log, metres in args.centre:
         recording, true_m = read_recording(log), np.loadtxt(metres)

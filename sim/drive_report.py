@@ -39,7 +39,7 @@ def add_evidence(report: Report, evidence: Evidence, anchor: str) -> None:
     ]
     misses = list(enumerate(evidence.misses, 1))
     markers = [Marker(miss.point, str(number), f"{anchor}-{number}", miss.left_road) for number, miss in misses]
-    note = f"The colour is the car's distance from {evidence.line}."
+    note = f"The colour is the car's distance from its line: {evidence.line}."
     note += " Each number is a miss: red left the road, and yellow only the lane." if misses else ""
     note += " Separate stretches are drawn side by side." if len(routes) > 1 else ""
     report.map(Map("Where it drove", note, MAP_KEY, routes, markers))

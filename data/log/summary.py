@@ -17,6 +17,7 @@ ENOUGH_LAPS = 2
 KEY_RAMP = 0.04  # a held key changes the steering by more than this from row to row
 FEWEST_STEERED_ROWS = 10
 SHORT_STRETCH_S = 2.0
+NOTHING_LACKING = "Nothing is lacking. Train on this, then record again wherever the score shows a departure."
 
 
 @dataclass(frozen=True)
@@ -129,4 +130,4 @@ def advice(recordings: Sequence[Recording], motions: Sequence[MotionCheck]) -> l
         (held.short_share > 0.3, f"Record longer runs: {held.short_share:.0%} of the rows are in very short clips."),
     ]
     wanted = [sentence for applies, sentence in checks if applies]
-    return wanted or ["Nothing is lacking. Train on this, then record again wherever the score shows a departure."]
+    return wanted or [NOTHING_LACKING]

@@ -23,7 +23,8 @@ from lapwise.common.messages import say
 from lapwise.common.safe_write import atomic, prepare_folder, prepare_output, refuse_inputs, write_output
 from lapwise.common.streams import is_standard_output, is_stream, open_stream
 from models.files.locate import model_files
-from models.lanes.finder import FIGURES, Lane
+from models.lanes.any_camera import USUAL_LANE_M
+from models.lanes.lane import FIGURES, Lane
 from models.steering.model import open_steering
 
 Output = Callable[[SourceFrame, Seen], None]
@@ -66,7 +67,8 @@ def _masks(folder: Path, written: Written) -> Iterator[Output]:
 
 def _lane_figures(lane: Lane) -> dict[str, object]:
     figures = {name: round(float(getattr(lane, name)), 5) if lane.found else None for name in FIGURES}
-    return {"lane": lane.found, "confidence": round(float(lane.confidence), 3), **figures}
+    more = {"departing": bool(lane.departing), "metres_from": lane.metres_from if lane.found else None}
+    return {"lane": lane.found, "confidence": round(float(lane.confidence), 3), **figures, **more}
 
 
 @contextmanager
@@ -171,15 +173,16 @@ def annotate(settings: AnnotateSettings) -> list[Path]:
     perception = Perception(lambda: open_steering(settings.model, settings), settings, layers)
     outputs: list[Output] = []
     written: Written = []
-    laneless = 0
+    laneless, assumed = 0, False
 
     def add_frame(frame: SourceFrame) -> None:
-        nonlocal laneless
+        nonlocal laneless, assumed
         seen = perception.see(frame.picture, layers, frame.follows)
         for output in outputs:
             output(frame, seen)
         if seen.lanes and not seen.lanes.found:
             laneless += 1
+        assumed |= bool(seen.lanes and seen.lanes.metres_from == "assumed lane width")
 
     with deferred_ctrl_c() as stop, ExitStack() as stack:
         if not settings.input:
@@ -191,6 +194,8 @@ def annotate(settings: AnnotateSettings) -> list[Path]:
         outputs += [stack.enter_context(_figures(settings.json, written))] if settings.json else []
         outputs += [stack.enter_context(_masks(settings.masks, written))] if settings.masks else []
         done = source.process("Annotating", add_frame, stop)
+    if assumed:
+        say(f"Metres assume a lane {USUAL_LANE_M} m wide. For true ones, give --lane-width or --camera-height.")
     if laneless:
         say(f"No lane was in view in {laneless} of {done} frames.")
     if stop.is_set() and settings.input:

@@ -6,7 +6,7 @@ from typing import Any
 
 from drive.settings import DrawingSettings
 from lapwise.common.errors import InputError
-from lapwise.common.settings import File, Option
+from lapwise.common.settings import File, Number, Option
 
 
 class Region(Option[str, tuple[int, ...] | None]):
@@ -31,10 +31,16 @@ class AnnotateSettings(DrawingSettings):
     )
     json: File[Path | None] = File("write a line of figures for each frame; - prints them")
     masks: File[Path | None] = File("write each frame's lane as a 0/255 PNG", metavar="DIR")
+    camera_height: Number[float | None] = Number(0.05, 10.0, "the camera's height, for true metres", metavar="METRES")
+    lane_width: Number[float | None] = Number(0.1, 20.0, "or else the lane's usual width", metavar="METRES")
 
     def check(self) -> None:
         if len(self.given("input", "screen")) != 1:
             raise InputError("Give either INPUT or --screen.")
+        if self.camera_height:
+            self.refuse(["lane_width"], "cannot go with --camera-height, since either gives the other")
+        if "lanes" not in self.layers:
+            self.refuse(("camera_height", "lane_width"), "needs --lanes")
         if self.input and not self.out and (self.json or self.masks):
             self.refuse(["attention"], "is only drawn on pictures, so it needs --out")
             if not self.json:

@@ -11,14 +11,14 @@ from data.car import HALF_TRACK_M, Pose
 from data.images import Picture
 from drive.overlays.perception import Seen
 from drive.overlays.primitives import Canvas
-from models.lanes.finder import Lane
+from models.lanes.any_camera import USUAL_LANE_M
+from models.lanes.lane import SURE_FROM, Lane
 from models.signs.finder import Sign
 from models.steering.attention import with_attention
 
 DESIGN_WIDTH = 960  # smaller pictures are enlarged to about this, for crisp text
 WHITE, GREY = (240, 244, 250), (150, 162, 180)
 GREEN, AMBER, RED, BLUE = (61, 220, 151), (255, 200, 87), (255, 90, 90), (92, 200, 255)
-WARNING_MARGIN_M = 0.3  # between a wheel and the lane's edge
 PATH_M = np.linspace(2.4, 13.0, 14)
 WHEEL_TURN_RAD = math.radians(180)  # at full lock
 
@@ -36,12 +36,14 @@ def _lane(canvas: Canvas, lane: Lane) -> None:
     if not lane.found:
         canvas.label("No lane in view", margin, margin, 20, GREY)
         return
-    leaving = abs(lane.offset_m) > lane.width_m / 2 - HALF_TRACK_M - WARNING_MARGIN_M
-    colour = RED if leaving else GREEN
+    is_sure = lane.confidence >= SURE_FROM
+    colour = RED if lane.departing else GREEN if is_sure else AMBER
     canvas.tint(lane.mask((canvas.width, canvas.height)), colour, 0.3)
-    side = "left" if lane.offset_m > 0 else "right"
-    words = f"{abs(lane.offset_m):.2f} m {side} of the lane's middle"
-    canvas.label(f"LANE DEPARTURE   {words}" if leaving else words, margin, margin, 20, colour)
+    words = f"{abs(lane.offset_m):.2f} m {'left' if lane.offset_m > 0 else 'right'} of the lane's middle"
+    words = f"LANE DEPARTURE   {words}" if lane.departing else words if is_sure else f"Unsure: perhaps {words}"
+    canvas.label(words, margin, margin, 20, colour)
+    if lane.metres_from == "assumed lane width":
+        canvas.label(f"if the lane is {USUAL_LANE_M} m wide", margin, 4.2 * margin, 14, GREY)
 
 
 def _sign(canvas: Canvas, sign: Sign, enlargement: int) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 
 from data.images import Picture, as_frame
 from drive.settings import OverlaySettings
-from models.lanes.finder import Lane, LaneFinder, LaneSmoother
+from models.lanes.finder import LaneFinder
+from models.lanes.lane import Lane
+from models.lanes.smoother import LaneSmoother
 from models.runtime import Output
 from models.sign_tracking import SignTracker
 from models.signs.finder import Sign, SignFinder
@@ -34,7 +36,7 @@ class Perception:
         self, steering: Callable[[], SteeringModel], settings: OverlaySettings, layers: Collection[str] = ()
     ) -> None:
         self._openers: dict[str, Callable[[], Callable[[Picture], Any]]] = {
-            "lanes": lambda: LaneFinder(settings.lanes_model),
+            "lanes": lambda: LaneFinder(settings.lanes_model, **settings.given("camera_height", "lane_width")),
             "signs": lambda: SignFinder.from_files(settings.signs_model),
             "attention": lambda: Attention(steering()),
         }

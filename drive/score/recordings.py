@@ -16,7 +16,7 @@ from lapwise.common.errors import InputError
 from lapwise.common.worker import Advance
 from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
 from sim.evidence import evidence_of
-from sim.lane_position import DESCRIPTIONS, Keep
+from sim.lane_position import Keep
 from sim.replay.closed_loop import Trace, from_their_own_line, replay
 from sim.replay.reliability import (
     CheckedLog,
@@ -67,7 +67,7 @@ class ReplayScorer:
                 **figures_of([trace.score for trace in own]),
             )
             if own and self._with_evidence and driver is not always_straight:
-                evidence[source] = evidence_of(own, DESCRIPTIONS[own[0].keep], side_response(steer, log.legs))
+                evidence[source] = evidence_of(own, own[0].line, side_response(steer, log.legs))
             traces += own
             outputs += own_outputs
 

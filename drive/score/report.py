@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from drive.score.result import LapResult, Result, best_first, headings_of, log_caveats
+from drive.score.result import FOUND_CAVEAT, LapResult, Result, best_first, headings_of, log_caveats
 from lapwise.common.report.page import Cell, Report
 from sim.drive_report import TONES, add_evidence, add_meanings
 from sim.score import figure_cells
@@ -81,7 +81,7 @@ def report_of(models: Sequence[Result], baseline: Result | None = None) -> Repor
     report.heading("Conditions")
     conditions = models[0].conditions
     report.facts([("Tracks" if on_laps else "Logs", ", ".join(tracks)), *(conditions.in_words() if conditions else [])])
-    report.bullets(log_caveats(tracks))
+    report.bullets([*log_caveats(tracks), *{FOUND_CAVEAT for model in models if FOUND_CAVEAT in model.caveats}])
     for number, model in enumerate(models, 1):
         _add_model(report, model, number, headings, is_ranked=len(models) > 1)
     if baseline:

@@ -11,6 +11,8 @@ from sim.lane_position import Keep
 from sim.replay.reliability import Verdict
 from sim.score import LAP_HEADINGS, REPLAY_HEADINGS
 
+FOUND_CAVEAT = "A preprocessing that was found may not be the author's, so their own script may drive better or worse."
+
 
 @dataclass(frozen=True)
 class PreprocessingUsed:

@@ -8,7 +8,7 @@ from typing import Any
 
 from drive.drivers import open_driver
 from drive.score.entries import Entry
-from drive.score.result import PreprocessingUsed, Result
+from drive.score.result import FOUND_CAVEAT, PreprocessingUsed, Result
 from drive.score.settings import ScoreSettings
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
@@ -40,9 +40,9 @@ def score_entry(entry: Entry, scorer: Scorer, settings: ScoreSettings, advance: 
     try:
         driver = entry.source if callable(entry.source) else open_driver(entry.source, settings, settings.speed)
         advance(0)
-        result = replace(
-            scorer(entry.name, driver, advance), model=entry.model, preprocessing=_preprocessing_of(driver)
-        )
+        result, used = scorer(entry.name, driver, advance), _preprocessing_of(driver)
+        caveats = result.caveats + [FOUND_CAVEAT] * (used.source == "found")
+        result = replace(result, model=entry.model, preprocessing=used, caveats=caveats)
     except (Exception, SystemExit) as error:
         if not isinstance(entry.source, Path) and (callable(entry.source) or not isinstance(error, InputError)):
             raise

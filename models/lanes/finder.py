@@ -1,111 +1,86 @@
-"""Finding the car's lane in a picture: its area, and where it lies in metres. Needs no TensorFlow."""
+"""Finding the car's lane in a picture, with the network that suits its camera. Needs no TensorFlow."""
 
 import math
-from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import Picture
 from lapwise.common.errors import InputError
 from lapwise.common.settings import PathLike
-from models.lanes.geometry import Probabilities, fit_shape
+from models.lanes.any_camera import Scale
+from models.lanes.geometry import Probabilities
+from models.lanes.lane import Lane, measure, measure_other
 from models.load import load_network
-from models.runtime import BUNDLED
+from models.runtime import BUNDLED, Network
 
-MIN_AREA = 0.02  # of the picture
-MIN_CERTAINTY = 0.62
-TRUSTED_CERTAINTY = (0.75, 0.92)  # over this range confidence rises from 0 to 1
-WIDTHS_M = (2.0, 14.0)  # the lake's bridge reads up to 12 m between its walls
-TOLERATED_ERROR_M = 0.6  # a standard error in the offset that halves the confidence
-FIGURES = ("offset_m", "heading_rad", "width_m", "curvature_per_m")
+SQUASHED_WITHIN = (0.6, 1.1)  # of the network's own aspect; any other picture is padded
+SHRINK_FIRST = 3  # times the network's size: averaging all of a large picture's pixels takes longer than the network
 
 
-@dataclass(frozen=True, eq=False)
-class Lane:
-    """The lane as the camera sees it. Positive is to the right. When it is not `found`, every figure is 0.
-
-    Metres hold for a camera placed like the simulator's, 1.24 m above the road.
-    """
-
-    probabilities: Probabilities = field(repr=False)  # at the network's size
-    found: bool = False
-    confidence: float = 0.0  # 0 to 1: how far the figures below can be trusted
-    offset_m: float = 0.0  # from the camera to the lane's middle
-    heading_rad: float = 0.0  # the lane's direction beside the car, from the camera's
-    width_m: float = 0.0
-    curvature_per_m: float = 0.0
-
-    def shades(self, size: tuple[int, int]) -> Picture:
-        """The probabilities as 0 to 255 at `size` (columns, rows)."""
-        return np.asarray(cv2.resize(cv2.convertScaleAbs(self.probabilities, alpha=255), size), np.uint8)
-
-    def mask(self, size: tuple[int, int]) -> Picture:
-        """255 on the lane and 0 elsewhere, at `size` (columns, rows). Empty when no lane is found."""
-        return (self.shades(size) > 127) * np.uint8(255 * self.found)
-
-
-def measure(probabilities: Probabilities, aspect: float) -> Lane:
-    """The lane in the probabilities of a picture `aspect` times as wide as it is high."""
-    inside = probabilities > 0.5
-    area = int(np.count_nonzero(inside))
-    if area < MIN_AREA * inside.size:
-        return Lane(probabilities)
-    # The IoU that the network itself expects: near 1 for a sharp mask, and low for a blurred one.
-    within = cv2.mean(probabilities, inside.view(np.uint8))[0] * area
-    certainty = within / (area + float(probabilities.sum()) - within)
-    shape = fit_shape(probabilities, aspect) if certainty > MIN_CERTAINTY else None
-    if shape is None:
-        return Lane(probabilities)
-    sharpness = float(np.interp(certainty, TRUSTED_CERTAINTY, (0, 1)))
-    is_plausible = WIDTHS_M[0] < shape.width_m < WIDTHS_M[1]
-    confidence = sharpness / (1 + (shape.error_m / TOLERATED_ERROR_M) ** 2) if is_plausible else 0.0
-    return Lane(probabilities, True, confidence, *shape[:4])
+def _stops_at_the_bonnet(lane: Lane) -> bool:
+    """As a lane does in the simulator's frames, however they were resized."""
+    middle = lane.shades((WIDTH, HEIGHT))[:, WIDTH // 2 - 20 : WIDTH // 2 + 20] > 127
+    return bool(lane.found and middle[BONNET_ROW - 3].any() and not middle[BONNET_ROW + 2 :].any())
 
 
 class LaneFinder:
-    """The bundled lane network, or the one in a model file. Give each thread its own."""
+    """The bundled lane networks, or the one in a model file. Give each thread its own."""
 
-    def __init__(self, path: PathLike | None = None, white: float = 255.0) -> None:
-        """`white` is the input that the network expects for a white pixel: some take 0 to 1."""
-        self._scale = np.float32(white / 255)
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        white: float = 255.0,
+        *,
+        camera_height: float | None = None,
+        lane_width: float | None = None,
+    ) -> None:
+        """`white` is the input that the network expects for a white pixel: some take 0 to 1.
+
+        Either length, in metres, sets the scale. Otherwise a picture that is not the simulator's has a usual lane.
+        """
+        self._gain, self._scale, self._is_bundled = np.float32(white / 255), Scale(camera_height, lane_width), not path
         self.network = load_network(path or BUNDLED / "lanes.tflite")
         shape = self.network.input_shape
         output = self.network(np.zeros(shape)).shape
         if len(shape) != 3 or shape[2] != 3 or output[2:] not in ((1,), (3,)):
             raise InputError(f"{path} is not a lane model: it turns {shape} into {output}. `train.lanes` makes one.")
 
-    def probabilities(self, picture: Picture) -> Probabilities:
-        """The network's output for an RGB picture of any size: (rows, columns, channels), with the lane first."""
-        rows, columns, _ = self.network.input_shape
+    @cached_property
+    def _for_other_cameras(self) -> Network:
+        return load_network(BUNDLED / "lanes-any-camera.tflite") if self._is_bundled else self.network
+
+    def _run(self, network: Network, picture: Picture) -> Probabilities:
+        rows, columns, _ = network.input_shape
+        if picture.shape[1] > SHRINK_FIRST * columns:
+            picture = np.asarray(cv2.resize(picture, (SHRINK_FIRST * columns, SHRINK_FIRST * rows)), np.uint8)
         small = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
-        return self.network(small if self._scale == 1 else small * self._scale)
+        return network(small if self._gain == 1 else small * self._gain)
+
+    def probabilities(self, picture: Picture) -> Probabilities:
+        """The first network's output for an RGB picture of any size: (rows, columns, channels), with the lane first."""
+        return self._run(self.network, picture)
+
+    def _unsquashed(self, picture: Picture) -> Probabilities:
+        """A very wide picture is padded above, and a tall one at its sides. A user's network gets no padding."""
+        network, (rows, columns) = self._for_other_cameras, picture.shape[:2]
+        aspect = network.input_shape[1] / network.input_shape[0]
+        above = max(round(columns / aspect / SQUASHED_WITHIN[1]) - rows, 0) * self._is_bundled
+        aside = max(round(rows * aspect * SQUASHED_WITHIN[0]) - columns, 0) // 2 * self._is_bundled
+        if above > 8 * rows or aside > 4 * columns:  # a sliver
+            return np.zeros(network.input_shape[:2], np.float32)
+        padded = cv2.copyMakeBorder(picture, above, 0, aside, aside, cv2.BORDER_CONSTANT) if above or aside else picture
+        found = self._run(network, np.asarray(padded, np.uint8))[..., 0]
+        top, left = round(len(found) * above / len(padded)), round(found.shape[1] * aside / padded.shape[1])
+        return np.ascontiguousarray(found[top:, left : found.shape[1] - left])
 
     def __call__(self, picture: Picture) -> Lane:
         """The lane in an RGB picture of any size."""
-        return measure(np.ascontiguousarray(self.probabilities(picture)[..., 0]), picture.shape[1] / picture.shape[0])
-
-
-class LaneSmoother:
-    """Smooths the lane over a video's frames. It starts again after a cut, or after a frame with no lane."""
-
-    NEW_SHARE = 0.4
-    CUT_OVERLAP = 0.6
-
-    def __init__(self) -> None:
-        self._last: Lane | None = None
-
-    def update(self, lane: Lane) -> Lane:
-        last = self._last
-        if last and last.found and lane.found and self._continues(last, lane):
-            new, old = self.NEW_SHARE * lane.confidence + 1e-9, (1 - self.NEW_SHARE) * last.confidence + 1e-9
-            figures = {name: (new * getattr(lane, name) + old * getattr(last, name)) / (new + old) for name in FIGURES}
-            blend = last.probabilities + np.float32(self.NEW_SHARE) * (lane.probabilities - last.probabilities)
-            lane = replace(lane, probabilities=blend, confidence=min(1.0, new + old), **figures)
-        self._last = lane
-        return lane
-
-    def _continues(self, last: Lane, lane: Lane) -> bool:
-        both = last.probabilities, lane.probabilities
-        overlap = np.minimum(*both).sum() / np.maximum(*both).sum()
-        return bool(overlap > self.CUT_OVERLAP) and math.isclose(last.offset_m, lane.offset_m, abs_tol=1.0)
+        aspect = picture.shape[1] / picture.shape[0]
+        if math.isclose(aspect, WIDTH / HEIGHT, rel_tol=0.03):
+            lane = measure(np.ascontiguousarray(self.probabilities(picture)[..., 0]))
+            if picture.shape[:2] == (HEIGHT, WIDTH) or _stops_at_the_bonnet(lane):
+                return measure_other(lane.probabilities, aspect, self._scale) if any(self._scale) else lane
+        return measure_other(self._unsquashed(picture), aspect, self._scale)

@@ -1,7 +1,7 @@
 """From a lane's probabilities to metres: its two edges, fitted on the ground as concentric arcs.
 
 The camera's pitch is fitted with them, since the edges are parallel at only one pitch. That also absorbs the slope of
-a hill, and the horizon of a camera other than the simulator's.
+a hill. This is for the simulator's own camera; `any_camera` does without knowing it.
 """
 
 import math
@@ -82,19 +82,16 @@ def first_horizon(across: Floats, row: Floats, side: Floats) -> float:
     return float((rows.sum() - widths.sum() / max(growth, 1.0)) / len(both))
 
 
-def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
-    """The lane in a picture `aspect` times as wide as it is high, or None if too little of its edges is in view."""
-    across, row, side, sharpness = edge_points(probabilities, aspect)
+def fit_shape(probabilities: Probabilities) -> Shape | None:
+    """The lane in a simulator's frame, or None if too little of its edges is in view."""
+    across, row, side, sharpness = edge_points(probabilities, WIDTH / HEIGHT)
     if len(row) < MIN_POINTS:
         return None
-    is_simulator = math.isclose(aspect, WIDTH / HEIGHT, rel_tol=0.03)
     horizon = first_horizon(across, row, side)
-    if is_simulator:  # its camera is mounted slightly askew
-        level = transform(FRAME_TO_LEVEL, np.column_stack([across + CENTRE_COLUMN, row]))
-        across, row = level[:, 0] - CENTRE_COLUMN, level[:, 1]
+    level = transform(FRAME_TO_LEVEL, np.column_stack([across + CENTRE_COLUMN, row]))  # the camera is slightly askew
+    across, row = level[:, 0] - CENTRE_COLUMN, level[:, 1]
     expected = np.array([0, USUAL_WIDTH_M, 0, 0, 0.0])
-    usual_horizon = HORIZON_ROW if is_simulator else horizon
-    surprise = np.array([0, 2.0, 0, 0, horizon - usual_horizon])
+    surprise = np.array([0, 2.0, 0, 0, horizon - HORIZON_ROW])
     terms = np.ones((5, len(row)))
     terms[1] = side / 2
     slope = bend = 0.0
@@ -111,7 +108,7 @@ def fit_shape(probabilities: Probabilities, aspect: float) -> Shape | None:
         variance = (EDGE_ERROR_PX * metres_per_px / sharpness) ** 2 + (ARC_ERROR_M / 100 * ahead**2) ** 2
         trust = (drop > NEAR_PX) / (1 + misfit)
         weighted = terms * (trust / variance)
-        expected[4] = usual_horizon - horizon
+        expected[4] = HORIZON_ROW - horizon
         # Robust weights: an outlying edge point, or a prior that the edges contradict, counts for less next round.
         prior = 1 / (USUAL_SPREADS**2 + surprise**2 / 2)
         evidence = weighted @ terms.T

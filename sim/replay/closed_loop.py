@@ -14,7 +14,7 @@ from data.camera import CAMERA_RIGHT_M, PITCH_RAD, YAW_RAD, Camera
 from data.car import CAMERA_AHEAD_OF_BODY_M, CAMERA_AHEAD_OF_PIVOT_M, Pose, pursue
 from data.images import Picture
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
-from sim.lane_position import Keep, lane_room_m, line_kept, line_m, road_room_m
+from sim.lane_position import DESCRIPTIONS, Keep, lane_room_m, line_kept, line_m, road_room_m
 from sim.replay.reproject import nearest_camera, view_from
 from sim.replay.survey import Leg
 from sim.score import Score, Tally, Watch
@@ -89,6 +89,11 @@ class Trace:
     @property
     def distance_m(self) -> Floats:
         return self.leg.drive.distance_m
+
+    @property
+    def line(self) -> str:
+        """What the offsets are measured from, in words."""
+        return DESCRIPTIONS[self.keep if (self.width[1] > 1).any() else "middle"]
 
     @property
     def logged_steering(self) -> Floats:

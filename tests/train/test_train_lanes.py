@@ -1,6 +1,7 @@
 import json
 import re
 import signal
+import tracemalloc
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from PIL import Image
 from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import encode_jpeg
 from data.lane_masks import iou, pair_of
+from data.pair_file import PairFile
 from models.__main__ import main as describe_model
 from models.lanes.finder import LaneFinder
 from models.runtime import BUNDLED
@@ -18,9 +20,12 @@ from sim.render.renderer import Renderer
 from sim.world.track_generator import generated_track
 from sim.world.world import World
 from train.lanes.__main__ import main
+from train.lanes.any_camera import from_another_car, reframed
 from train.lanes.augment import framed, moved
 from train.lanes.fit import BATCH
 from train.lanes.from_recordings import read_outlines
+from train.lanes.from_scenes import self_labelled_scenes
+from train.lanes.painted_roads import painted_pair
 from train.lanes.settings import LaneSettings
 from train.lanes.sources import recorded_sources, split
 
@@ -148,3 +153,40 @@ def test_no_bundled_outline_is_in_a_held_out_span():
     names = ["center_" + name.partition("_")[2] for name in outlines.polygons]
     assert len(names) > 100
     assert not [name for name in names for first, last in outlines.held_out if first <= name <= last]
+
+
+def test_pairs_are_kept_on_disk_and_come_back_whole(views):
+    pairs = PairFile()
+    tracemalloc.start()
+    for number in range(300):
+        pairs[str(number)] = pair_of(*views[number % len(views)])
+    held_bytes = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held_bytes < 300 * 1000
+    assert np.array_equal(pairs["7"][..., 3], views[7][1])
+    assert np.abs(pairs["7"][..., :3].astype(int) - views[7][0]).mean() < 3
+
+
+def test_a_painted_lane_stays_under_its_mask_in_any_framing(views):
+    random, scenes = np.random.default_rng(0), [view for view, _ in views]
+    for _ in range(20):
+        pair = painted_pair(scenes, random)
+        assert (pair[-1, :, 3].any(), pair[0, :, 3].any()) == (True, False)
+        view = reframed(np.dstack([pair[..., 3]] * 4), (192, 96), random)
+        assert np.array_equal(view[..., 0], view[..., 3])
+        assert from_another_car(view, random).shape == (96, 192, 3)
+
+
+def test_training_for_any_camera(views, tmp_path, capsys):
+    for number, (picture, _) in enumerate(views[:6]):
+        Image.fromarray(picture).save(tmp_path / f"{number:05}.jpg")
+    (tmp_path / "gt.txt").write_text("00000.jpg;1;1;20;20;3\n")
+    main(["--scenes", str(tmp_path), "--arch", "deep", "--views", "64", "--out", str(tmp_path / "out/a.keras")])
+    assert "held-back painted roads" in capsys.readouterr().out
+    finder = LaneFinder(tmp_path / "out/a.tflite")
+    assert finder.probabilities(views[0][0]).shape == (96, 192, 1)
+    assert (
+        len(self_labelled_scenes([views[0][0] * 0], LaneFinder()))
+        == 0
+        < len(self_labelled_scenes([view for view, _ in views[:9]], LaneFinder(BUNDLED / "lanes-any-camera.tflite")))
+    )

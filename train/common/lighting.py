@@ -9,6 +9,7 @@ import numpy as np
 from data.images import Picture
 
 MEAN_LOG_EXPOSURE = -0.05  # slightly darker on average, since brightening clips at white
+BLUE_SKY = np.array([0.45, 0.65, 0.95])
 
 
 class Lighting(NamedTuple):
@@ -41,3 +42,10 @@ def relight(picture: Picture, random: np.random.Generator, lighting: Lighting, s
 
 def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
     return low * math.exp(random.random() * math.log(high / low))
+
+
+def under_another_sky(scene: Picture, random: np.random.Generator) -> Picture:
+    """Many of GTSDB's scenes are dark, with white skies. This brightens one, and may turn its sky blue."""
+    tint = np.minimum(BLUE_SKY + (1 - BLUE_SKY) * random.uniform(-0.3, 1.5), 1)
+    levels = np.linspace(0, 1, 256)[:, None] ** random.uniform(0.5, 1)
+    return np.asarray(cv2.LUT(scene, (255 * levels * (1 + (tint - 1) * levels**4)).astype(np.uint8)[None]), np.uint8)

@@ -61,8 +61,8 @@ def _add_bonnet(picture: Picture, horizon: int, random: Generator) -> None:
         )
         cv2.copyTo(paint, cv2.fillPoly(np.zeros((rows, columns), np.uint8), [outline.astype(np.int32)], 1), picture)
         for _ in range(random.poisson(0.8)):
-            ends = random.uniform((0, top), (columns, rows), (2, 2)).astype(int).tolist()
-            cv2.line(picture, *ends, [random.choice((10.0, 10.0, 170.0))] * 3, int(random.integers(1, 3)))
+            start, end = random.uniform((0, top), (columns, rows), (2, 2)).astype(int).tolist()
+            cv2.line(picture, start, end, [random.choice((10.0, 10.0, 170.0))] * 3, int(random.integers(1, 3)))
         top += (rows - top) * random.uniform(0.1, 0.6)
 
 
@@ -70,7 +70,7 @@ def _at_night(picture: Picture, horizon: int, random: Generator) -> Picture:
     rows, columns = picture.shape[:2]
     down, across = np.ogrid[:rows, :columns]
     beam = np.clip((down - horizon) / (0.3 * (rows - horizon)), 0, 1) * np.exp(-(((across / columns - 0.5) / 0.3) ** 2))
-    light = (random.uniform(0.08, 0.4) + random.uniform(0.2, 0.8) * beam).astype(np.float32)
+    light = (log_uniform(random, 0.04, 0.4) + random.uniform(0.1, 0.8) * beam).astype(np.float32)
     lamps = np.zeros_like(picture)
     for place in random.uniform((0, 0), (columns, horizon + 4), (random.integers(12), 2)).astype(int).tolist():
         cv2.circle(
@@ -87,7 +87,7 @@ def from_another_car(view: Pair, random: Generator) -> Picture:
     picture, (rows, columns) = np.ascontiguousarray(view[..., :3]), view.shape[:2]
     lane_rows = np.flatnonzero(view[:, ::4, 3].any(axis=1))
     horizon = int(lane_rows[0]) if len(lane_rows) else rows // 2
-    if random.random() < 0.1:
+    if random.random() < 0.16:
         picture = _at_night(picture, horizon, random)
     if random.random() < 0.55 and horizon < 0.7 * rows:
         _add_bonnet(picture, horizon, random)

@@ -34,7 +34,7 @@ def _votes(scene: Picture, finder: LaneFinder) -> list[Picture]:
     for top, left, right in CROPS:
         window = np.s_[round(top * 2 * HEIGHT) :, round(left * 2 * WIDTH) : round((1 - right) * 2 * WIDTH)]
         for step in (1, -1):
-            part = np.ascontiguousarray(picture[window][:, ::step])
+            part = np.ascontiguousarray(picture[window][:, ::step], np.uint8)
             vote = votes[0].copy() if votes else np.zeros(picture.shape[:2], np.uint8)
             shades = cv2.convertScaleAbs(finder.probabilities(part)[..., 0], alpha=255)
             vote[window] = cv2.resize(shades, part.shape[1::-1])[:, ::step]
@@ -48,7 +48,7 @@ def self_labelled_scenes(scenes: Sequence[Picture], finder: LaneFinder) -> PairF
     with progress("Labelling scenes", len(scenes)) as advance:
         for number, scene in enumerate(scenes):
             votes = _votes(scene, finder)
-            mask = np.mean(votes, axis=0, dtype=np.float32) > 127
+            mask = np.asarray(np.mean(votes, axis=0, dtype=np.float32) > 127)
             if mask.any() and np.mean([iou(vote > 127, mask) for vote in votes]) >= MIN_AGREEMENT:
                 pairs[f"scene {number}"] = pair_of(scene, mask)
             advance(1)

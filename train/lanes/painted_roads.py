@@ -16,14 +16,14 @@ from data.arrays import Floats
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture
 from data.lane_masks import Pair, pair_of
-from train.common.lighting import log_uniform
+from train.common.lighting import log_uniform, under_another_sky
 
 FINER = 2  # it is painted on a finer grid, and then shrunk
 SIZE = (WIDTH * FINER, HEIGHT * FINER)
 SUBPIXEL_BITS = 3
 NEAREST_M, LANE_SEEN_M, FURTHEST_M = 0.8, 70.0, 250.0
 SCENE_VANISHING_POINT = (0.5, 0.64)  # in GTSDB's scenes, as shares of the width and height
-YELLOW, SKY = np.array([1.0, 0.8, 0.35]), np.array([0.45, 0.65, 0.95])
+YELLOW = np.array([1.0, 0.8, 0.35])
 VERGES = ((90, 110, 50), (160, 135, 90), (130, 125, 120), (60, 65, 45), (170, 165, 155), (225, 228, 235))
 
 
@@ -48,15 +48,15 @@ class Perspective:
     def texture(self, random: Generator, across_m: float, along_m: float) -> Any:
         """Noise on the ground with blotches of about that size, at the pair's size. It fades with distance."""
         cells = cv2.resize(random.standard_normal((24, 24), np.float32), (96, 96), interpolation=cv2.INTER_CUBIC)
-        cells += 0.35 * random.standard_normal((96, 96), np.float32)
+        cells = cells + 0.35 * random.standard_normal((96, 96), np.float32)
         column, row = self.vanishing_point / FINER
         down_px = np.maximum(np.arange(HEIGHT, dtype=np.float32)[:, None] - np.float32(row), 0.5)
         ahead_m = np.float32(self.focal_px / FINER * self.height_m * self._stretch) / down_px
         right_m = (np.arange(WIDTH, dtype=np.float32) - np.float32(column)) * ahead_m * (FINER / self.focal_px)
-        places = 4 / across_m * right_m, 4 / along_m * ahead_m + 0 * right_m
-        noise = cv2.remap(
-            cells, *(place.astype(np.float32) for place in places), cv2.INTER_LINEAR, None, cv2.BORDER_WRAP
+        across, along = (
+            np.asarray(4 * place, np.float32) for place in (right_m / across_m, ahead_m / along_m + 0 * right_m)
         )
+        noise = cv2.remap(cells, across, along, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
         return noise * np.clip(down_px / 12, 0, 1)
 
 
@@ -100,16 +100,12 @@ class _Painter:
         _fill(self.ground, outline, 1)
 
     def _backdrop(self) -> Picture:
-        random, scene = self.random, self.scenes[self.random.integers(len(self.scenes))]
+        random, scene = self.random, self.scenes[int(self.random.integers(len(self.scenes)))]
         scale = SIZE[0] / scene.shape[1] * log_uniform(random, 0.5, 1.3) * np.array([random.choice((-1, 1)), 1])
         anchor = np.multiply(SCENE_VANISHING_POINT, scene.shape[1::-1]) - (0, random.uniform(0, 40))
         matrix = np.column_stack([np.diag(scale), self.view.vanishing_point - scale * anchor])
         backdrop = cv2.warpAffine(scene, matrix, SIZE, borderMode=cv2.BORDER_REFLECT)
-        tint = SKY + (1 - SKY) * min(random.uniform(0, 1.8), 1)
-        levels = np.linspace(0, 1, 256)[:, None] ** random.uniform(
-            0.5, 1
-        )  # many of the scenes are dark, with white skies
-        return np.asarray(cv2.LUT(backdrop, (255 * levels * (1 + (tint - 1) * levels**4)).astype(np.uint8)[None]))
+        return under_another_sky(np.asarray(backdrop, np.uint8), random)
 
     def line(self, at_m: float, is_edge: bool) -> None:
         random = self.random
@@ -259,7 +255,7 @@ def painted_pair(scenes: Sequence[Picture], random: Generator) -> Pair:
     ends_m = {side: painter.side(side, count) for side, count in lanes.items()}
     painter.distractions()
     painter.canvas = painter.weathered()
-    traffic = [
+    traffic: list[tuple[Any, Any]] = [  # each vehicle's place, right and ahead
         (
             painter.lane_m * random.integers(-lanes[-1], lanes[1] + 1) + random.normal(0, 0.25),
             log_uniform(random, 3, 70),

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from data.arrays import Floats
 from data.images import Picture
 from data.signs.boxes import CROP_PX
 from data.signs.classes import MIRRORED, UNKNOWN
@@ -34,9 +33,9 @@ class CropBatches:
     """Makes batches of varied crops. A class that `crops` lacks is neither photographed nor drawn in them."""
 
     def __init__(
-        self, crops: Crops, scenes: Sequence[Scene], lookalikes: Sequence[tuple[Picture, Floats]], steps: int, seed: int
+        self, crops: Crops, scenes: Sequence[Scene], lookalikes: Sequence[Picture], steps: int, seed: int
     ) -> None:
-        """`lookalikes` are boxes that the finder mistakes for signs."""
+        """`lookalikes` are crops that the finder mistakes for signs."""
         random = np.random.default_rng(seed)
         self.crops, self.scenes, self.lookalikes = crops, scenes, lookalikes
         self.classes = np.unique(crops.labels).tolist()
@@ -100,7 +99,7 @@ class CropBatches:
 
     def _sign_free(self, random: Random) -> Example:
         if self.lookalikes and random.random() < 0.6:
-            picture = np.rot90(cut_out(*pick(random, self.lookalikes)), pick(random, (0, 0, 1, 2, 3)))
+            picture = np.rot90(pick(random, self.lookalikes), pick(random, (0, 0, 1, 2, 3)))
             picture = _reframe(picture[:, :: pick(random, (1, -1))], random)
         else:
             picture = background(self.scenes if random.random() < 0.8 else (), CROP_PX, random)

@@ -1,7 +1,7 @@
 """Fitting the sign networks: the course's LeNet, our classifier and the finder."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from data.arrays import Floats, Integers
 from data.images import Picture
-from data.signs.boxes import CROP_PX, overlaps
+from data.signs.boxes import CROP_PX
 from data.signs.classes import UNKNOWN
 from data.signs.gtsdb import Scene
 from data.signs.gtsrb import Crops, CropSets
@@ -17,7 +17,6 @@ from lapwise.common.errors import InputError
 from models.keras_import import keras
 from models.runtime import shape_text
 from models.signs import networks
-from models.signs.proposals import Proposer
 from train.common.batches import Batch, BatchJob, MakeBatch, random_jobs
 from train.common.loop import Curves, all_layers, train_network
 from train.common.optimiser import Muon, warm_up_then_cosine
@@ -79,7 +78,7 @@ def own_classifier(settings: SignSettings) -> Any:
 def fit_classifier(
     sets: CropSets,
     scenes: Sequence[Scene],
-    lookalikes: Sequence[tuple[Picture, Floats]],
+    lookalikes: Sequence[Picture],
     settings: SignSettings,
     own: Any = None,
 ) -> tuple[Any, Curves]:
@@ -108,17 +107,6 @@ def fit_finder(
     steps = epochs * math.ceil(len(scenes) * PATCHES_PER_SCENE / finder_batches.BATCH)
     batches = finder_batches.SceneBatches(crops, scenes, sign_free, steps, seed)
     return _fit(networks.finder, batches, steps, seed, checks=epochs, loss=_finder_loss, title="Training the finder")
-
-
-def find_lookalikes(proposer: Proposer, scenes: Iterable[Scene]) -> list[tuple[Picture, Floats]]:
-    """What the finder mistakes for signs, which the classifier must call unknown. Surer mistakes are repeated more."""
-    return [
-        (scene.picture, box)
-        for scene in scenes
-        for box, score in proposer(scene.picture, min_score=0.2, most=20)
-        if not overlaps(box[None], scene.boxes).any()
-        for _ in range(round(20 * score**2))
-    ]
 
 
 def _finder_loss(targets: Any, outputs: Any) -> Any:

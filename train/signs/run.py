@@ -16,6 +16,7 @@ from models.signs.classifier import CLASSIFIER_FILE, SignClassifier
 from models.signs.finder import SignFinder
 from models.signs.proposals import FINDER_FILE, Proposer
 from train.signs.evaluate import MIN_WIDTH_PX, Predictions, count_detections
+from train.signs.lookalikes import find_lookalikes
 from train.signs.settings import SignSettings
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def train_signs(settings: SignSettings) -> Result:
         classifier, curves["classifier"] = fit.fit_lenet(known, settings)
     else:
         backgrounds = [*scenes, *sign_free]
-        lookalikes = fit.find_lookalikes(Proposer(finder_path), backgrounds)
+        lookalikes = find_lookalikes(Proposer(finder_path), scenes, sign_free, settings.seed) if backgrounds else []
         classifier, curves["classifier"] = fit.fit_classifier(known, backgrounds, lookalikes, settings, own)
     classifier_path = save(classifier, curves["classifier"], CLASSIFIER_FILE, report)
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from data.log.recording import Recording
-from data.log.summary import summarise
+from data.log.summary import NOTHING_LACKING, summarise
 from lapwise.common.report.page import Report
 from models.pilot.pilot import Steer
 from sim.drive_report import TONES, add_evidence, add_meanings
 from sim.evidence import evidence_of
-from sim.lane_position import DESCRIPTIONS, Keep
+from sim.lane_position import Keep
 from sim.replay.reliability import Verdict, side_response
 from sim.score import REPLAY_HEADINGS, figure_cells, total
 from train.steering.evaluate import Evaluation
@@ -82,7 +82,7 @@ def _add_replays(report: Report, steer: Steer, evaluation: Evaluation) -> None:
         ]
         report.table(["driver", *REPLAY_HEADINGS], rows)
         response = side_response(steer, [trace.leg for trace in traces])
-        add_evidence(report, evidence_of(traces, DESCRIPTIONS[traces[0].keep], response), f"log-{number}")
+        add_evidence(report, evidence_of(traces, traces[0].line, response), f"log-{number}")
     report.heading("What the figures mean", level=3)
     add_meanings(report, REPLAY_HEADINGS)
 
@@ -111,7 +111,7 @@ def training_report(
         for trace in evaluation.traces
         for index in trace.off_road or trace.departures
     ]
-    report.bullets([*places[:5], *advice])
+    report.bullets([*places[:5], *(each for each in advice if not places or each != NOTHING_LACKING)])
     if evaluation.traces:
         _add_replays(report, steer, evaluation)
     figures.add_to(report)

@@ -10,7 +10,8 @@ from data.camera import BONNET_ROW, CAMERA_RIGHT_M, HEIGHT, PITCH_RAD, WIDTH, Ca
 from data.lane_masks import iou, read_pairs
 from data.log.read import read_recording
 from lapwise.common.errors import InputError
-from models.lanes.finder import LaneFinder, LaneSmoother, measure
+from models.lanes import LaneFinder, LaneSmoother
+from models.lanes.lane import measure
 from models.runtime import BUNDLED
 from sim.render.renderer import Renderer
 from sim.world.themes import JUNGLE, LAKE
@@ -53,7 +54,7 @@ def arc(offset_m=0.0, heading_rad=0.0, width_m=7.0, curvature=1e-6, pitch_deg=0.
     ],
 )
 def test_geometry_recovers_the_lane(offset_m, heading_rad, width_m, curvature, pitch_deg):
-    lane = measure(arc(offset_m, heading_rad, width_m, curvature, pitch_deg), 2)
+    lane = measure(arc(offset_m, heading_rad, width_m, curvature, pitch_deg))
     assert lane.found
     assert lane.confidence > 0.5
     assert lane.offset_m == pytest.approx(offset_m, abs=0.12)
@@ -63,7 +64,7 @@ def test_geometry_recovers_the_lane(offset_m, heading_rad, width_m, curvature, p
 
 
 def test_one_edge_alone_gives_little_confidence():
-    lane = measure(arc(offset_m=2.0, heading_rad=0.6, width_m=9.0, curvature=0.05), 2)
+    lane = measure(arc(offset_m=2.0, heading_rad=0.6, width_m=9.0, curvature=0.05))
     assert lane.found
     assert lane.confidence < 0.3
 
@@ -71,7 +72,7 @@ def test_one_edge_alone_gives_little_confidence():
 def test_a_patch_beside_the_lane_is_ignored():
     probabilities = arc(offset_m=0.5, width_m=3.6)
     probabilities[36:44, 5:20] = 1
-    assert measure(probabilities, 2).offset_m == pytest.approx(0.5, abs=0.1)
+    assert measure(probabilities).offset_m == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("look", [LAKE, JUNGLE], ids=["lake", "jungle"])
@@ -121,9 +122,9 @@ def test_no_lane_is_said_to_be_none(finder, lake, name):
 
 def test_smoothing_steadies_jitter_and_restarts_at_a_cut():
     smoother = LaneSmoother()
-    steadied_m = [smoother.update(measure(arc(0.5 + jitter_m), 2)).offset_m for jitter_m in [0.2, -0.2] * 6]
+    steadied_m = [smoother.update(measure(arc(0.5 + jitter_m))).offset_m for jitter_m in [0.2, -0.2] * 6]
     assert steadied_m[6:] == pytest.approx([0.5] * 6, abs=0.1)
-    after_cut, nothing, again = (measure(lane, 2) for lane in (arc(-1.5), arc() * 0, arc(-1.2)))
+    after_cut, nothing, again = (measure(lane) for lane in (arc(-1.5), arc() * 0, arc(-1.2)))
     for lane in (after_cut, nothing, again):
         assert smoother.update(lane) is lane
 
