@@ -21,6 +21,7 @@ SURE_FROM = 0.5  # in confidence
 OTHER_ALARM_CONFIDENCE = 0.85  # a real road misleads more often
 # From the camera to where an edge raises the alarm, in a narrow lane and a wide one. A wheel is about 1 m out.
 ALARM_WIDTHS_M, ALARMS_M = (4.5, 6.5), (0.95, 1.3)
+NARROW_M, ASKEW_RAD = 4.1, 0.15  # a hairpin on a hill makes the simulator's lane look narrow and askew
 
 MetresFrom = Literal["simulator", "camera height", "lane width", "assumed lane width"]
 
@@ -59,6 +60,8 @@ class Lane:
     def is_at_an_edge(self) -> bool:
         """Whether the figures are sure enough, and near enough to an edge, for an alarm."""
         is_sure = self.confidence >= (OTHER_ALARM_CONFIDENCE if self.camera else SURE_FROM)
+        if self.width_m < NARROW_M and abs(self.heading_rad) > ASKEW_RAD and not self.camera:
+            return False
         alarm_m = float(np.interp(self.width_m, ALARM_WIDTHS_M, ALARMS_M))
         return is_sure and self.width_m / 2 - abs(self.offset_m) < alarm_m
 
