@@ -48,7 +48,7 @@ def search(model: SteeringModel, scales_pixels: bool, is_assumed: bool) -> Findi
 
     With `is_assumed`, the model's present one is usual for its kind, and only a clearly better one is returned.
     """
-    trial, assumed = Trial(model.network, model.layout, *_lake()[1:]), model.preprocessing
+    trial, assumed = Trial(model.network, model.layout, *_lake()[1:], is_real=False), model.preprocessing
     takes_whole_frames = is_assumed and assumed == Preprocessing()
     if takes_whole_frames and (trial.correlation(assumed) or 0) >= ASSUMPTION_HOLDS_FROM:
         return None

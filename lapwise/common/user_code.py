@@ -1,5 +1,6 @@
 """Running a Python file that the user has named: a network's design, or a pilot."""
 
+import atexit
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,6 +29,7 @@ def _is_in(folder: Path, name: str) -> bool:
 
 
 _imports = ExitStack()  # those of the latest file, whose functions may import more when they are called
+atexit.register(_imports.close)  # any later, and `sys.path` is gone
 
 
 @contextmanager

@@ -25,6 +25,7 @@ SCALES = ((1.0, 0.0), (255.0, -0.5), (255.0, 0.0), (127.5, -1.0))
 # Many models were trained on BGR by mistake and then driven on RGB, so BGR can flatter them.
 USUAL_COLOURS = {"rgb": 0.0, "yuv": 0.1, "hsv": 0.1, "bgr": 0.3, "grey": 0.0, "saturation": 0.0}
 RARE_COLOUR, CROPPED_COLUMNS = 0.25, 0.2
+RARITY_ON_REAL_FRAMES = 0.2  # times the above
 NEAR_TIE = 0.03
 GOOD_ENOUGH = 1.2  # a correlation of 0.83. Beyond it a gain counts half, since a wrong crop can flatter a model
 OUT_OF_REACH = 0.3  # a candidate this far behind is unlikely to catch up with another crop
@@ -34,10 +35,12 @@ SHORTLISTED, FINALISTS = 6, 3
 
 
 class Trial:
-    """Labelled frames, on which candidates are tried."""
+    """Labelled frames, on which candidates are tried. Real ones are better evidence than the built-in simulator's."""
 
-    def __init__(self, network: Network, layout: Layout, frames: Sequence[Picture], labels: Floats) -> None:
-        self.network, self.layout, self.frames, self.labels = network, layout, frames, labels
+    def __init__(
+        self, network: Network, layout: Layout, frames: Sequence[Picture], labels: Floats, *, is_real: bool
+    ) -> None:
+        self.network, self.layout, self.frames, self.labels, self.is_real = network, layout, frames, labels, is_real
         self.steered = functools.cache(self._steered)
 
     def _steered(self, candidate: Preprocessing) -> Floats:
@@ -47,7 +50,8 @@ class Trial:
         """Some of the frames, spread evenly over the labels' range."""
         by_label = np.argsort(self.labels, kind="stable")
         chosen = by_label[np.unique(np.linspace(0, len(by_label) - 1, count).round().astype(int))]
-        return Trial(self.network, self.layout, [self.frames[index] for index in chosen], self.labels[chosen])
+        frames = [self.frames[index] for index in chosen]
+        return Trial(self.network, self.layout, frames, self.labels[chosen], is_real=self.is_real)
 
     def correlation(self, candidate: Preprocessing) -> float | None:
         """With the labels. None if either is constant, or not finite."""
@@ -65,6 +69,8 @@ class Trial:
         bias = abs(steered.mean() - self.labels.mean()) / self.labels.std()
         misfit = 0.1 * size + 0.3 * max(0.0, size - math.log(USUAL_SIZE_RATIO)) + 0.3 * max(0.0, bias - 0.25)
         likeness = math.atanh(0.9999 * correlation)
+        if self.is_real:
+            return float(likeness - misfit - RARITY_ON_REAL_FRAMES * _rarity(candidate))
         return float(likeness - max(0.0, likeness - GOOD_ENOUGH) / 2 - misfit - _rarity(candidate))
 
     def best(self, candidates: Sequence[Preprocessing]) -> Preprocessing:
@@ -116,9 +122,11 @@ def finalists(trial: Trial, scales_pixels: bool, first_frames: int, second_frame
     leaders = sorted(shortlist, key=second.merit, reverse=True)[:FINALISTS]
     leaders = [each for each in leaders if second.merit(each) >= second.merit(leaders[0]) - OUT_OF_REACH]
     leaders += [each for each in shortlist if each.colour == kinds[0].colour and each not in leaders][:1]
-    # The crop hardly depends on the colour, so the others only try the leader's.
-    cropped = _best_crop(second, leaders[0])
-    found = [second.best([replace(each, rows=cropped.rows, columns=cropped.columns), each]) for each in leaders]
+    if trial.is_real:
+        found = [_best_crop(second, _best_crop(second, each)) for each in leaders]
+    else:  # a class must be graded quickly, and the crop hardly depends on the colour, so the others try the leader's
+        cropped = _best_crop(second, leaders[0])
+        found = [second.best([replace(each, rows=cropped.rows, columns=cropped.columns), each]) for each in leaders]
     found.sort(key=trial.merit, reverse=True)
     if trial.layout.columns != WIDTH:
         found[0] = trial.best([found[0], replace(found[0], resize="area"), replace(found[0], blur=3)])

@@ -33,7 +33,8 @@ def match_preprocessing(
     chosen = [rows[index] for index in np.unique(np.linspace(0, len(rows) - 1, FINAL_FRAMES).round().astype(int))]
     with progress(f"Matching {compiled.files.path.name}", None):
         frames = [recording.frame(row) for recording, row in chosen]
-        trial = Trial(network, layout, frames, np.array([recording.steering[row] for recording, row in chosen]))
+        logged = np.array([recording.steering[row] for recording, row in chosen])
+        trial = Trial(network, layout, frames, logged, is_real=True)
         best = finalists(trial, compiled.description.scales_pixels, FIRST_FRAMES, SECOND_FRAMES)[0]
     correlation = trial.correlation(best) or 0.0
     if trial.steered(best).std() < CONSTANT_STEERING_SD:

@@ -38,7 +38,7 @@ def test_every_kind_of_mask_gives_the_same_lane(folders, name, mask):
     pair = read_pairs(*folders)["a.png"]
     assert set(np.unique(pair[..., 3])) == {0, 255}
     assert iou(pair[..., 3], np.asarray(lane(255))) > 0.97
-    assert pair[0, 0, :3].tolist() == [10, 20, 200]
+    assert pair[0, 0, :3].tolist() == pytest.approx([10, 20, 200], abs=1)  # it is kept as a JPEG
 
 
 def test_what_is_left_out_is_named(folders, capsys):

@@ -64,7 +64,7 @@ def test_training_on_pairs_beats_the_fixed_mask(views, tmp_path, capsys):
 
 def test_ctrl_c_keeps_the_model_so_far_and_the_earlier_one_keeps_its_report(tmp_path, capsys, monkeypatch, views):
     pairs = {str(number): pair_of(*view) for number, view in enumerate(views[:4])}
-    monkeypatch.setattr("train.lanes.sources.rendered_pairs", lambda *_: pairs)
+    monkeypatch.setattr("train.lanes.sources.rendered_pairs", lambda *_, **__: pairs)
     monkeypatch.setattr(
         "train.common.loop.progress", lambda *_: nullcontext(lambda _: signal.raise_signal(signal.SIGINT))
     )
@@ -127,7 +127,7 @@ def test_a_mask_moves_with_its_picture(views):
 def test_neighbours_are_held_back_together():
     source = split("pairs", {str(number): number for number in range(1000)})
     assert list(source.held_back.values())[:21] == [*range(20), 200]
-    assert sorted([*source.training, *source.held_back.values()]) == list(range(1000))
+    assert sorted([*map(int, source.training), *source.held_back.values()]) == list(range(1000))
 
 
 def test_recordings_are_labelled_by_outline_and_by_a_model_but_held_out_rows_never(views, tmp_path):
@@ -143,9 +143,10 @@ def test_recordings_are_labelled_by_outline_and_by_a_model_but_held_out_rows_nev
     )
     outlined, own = recorded_sources(settings)
     assert len(outlined.training) + len(outlined.held_back) == 4
-    assert np.count_nonzero(outlined.training[0][..., 3]) == outlined.training[0][100:120, 10:50, 3].sum() / 255 == 800
+    mask = outlined.pairs[outlined.training[0]][..., 3]
+    assert np.count_nonzero(mask) == mask[100:120, 10:50].sum() / 255 == 800
     assert 2 <= len(own.training) <= 4
-    assert all(max(iou(pair[..., 3], mask) for _, mask in views[:4]) > 0.93 for pair in own.training)
+    assert all(max(iou(pair[..., 3], mask) for _, mask in views[:4]) > 0.93 for pair in own.pairs.values())
 
 
 def test_no_bundled_outline_is_in_a_held_out_span():

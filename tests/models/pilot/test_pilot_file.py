@@ -84,3 +84,8 @@ def test_it_is_served(write):
     assert (result.ending, result.off_road) == ("Finished", 0)
     with pytest.raises(lapwise.InputError, match="prepares its own frames"):
         lapwise.serve(pilot, sim=True, scale=255)
+
+
+def test_a_command_with_a_pilot_ends_quietly(write, launch):
+    process = launch("drive.score", write("def steer(frame): return 0.0"), "--laps", "0.01", "--track", "lake")
+    assert (process.wait(60), "Traceback" in process.log()) == (0, False)
