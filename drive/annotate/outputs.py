@@ -66,8 +66,8 @@ def _masks(folder: Path, written: Written) -> Iterator[Output]:
 
 
 def _lane_figures(lane: Lane) -> dict[str, object]:
-    figures = {name: round(float(getattr(lane, name)), 5) if lane.found else None for name in FIGURES}
-    more = {"departing": bool(lane.departing), "metres_from": lane.metres_from if lane.found else None}
+    figures = {name: round(float(getattr(lane, name)), 5) if lane.is_measured else None for name in FIGURES}
+    more = {"departing": bool(lane.departing), "metres_from": lane.metres_from if lane.is_measured else None}
     return {"lane": lane.found, "confidence": round(float(lane.confidence), 3), **figures, **more}
 
 

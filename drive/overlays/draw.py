@@ -41,7 +41,7 @@ def _lane(canvas: Canvas, lane: Lane) -> None:
     canvas.tint(lane.mask((canvas.width, canvas.height)), colour, 0.3)
     words = f"{abs(lane.offset_m):.2f} m {'left' if lane.offset_m > 0 else 'right'} of the lane's middle"
     words = f"LANE DEPARTURE   {words}" if lane.departing else words if is_sure else f"Unsure: perhaps {words}"
-    canvas.label(words, margin, margin, 20, colour)
+    canvas.label(words if lane.is_measured else "Too little of the lane's edges to measure", margin, margin, 20, colour)
     if lane.metres_from == "assumed lane width":
         canvas.label(f"if the lane is {USUAL_LANE_M} m wide", margin, 4.2 * margin, 14, GREY)
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from data.arrays import Floats
 from data.camera import HEIGHT
-from models.lanes.geometry import MIN_POINTS, Shape, first_horizon
+from models.lanes.geometry import MIN_POINTS, Probabilities, Shape, first_horizon
 
 USUAL_LANE_M = 3.6
 FOCAL_SHARE = 0.75  # of the picture's width: a usual dash camera's. Only heading and curvature depend on it
@@ -73,6 +73,17 @@ def sight(points: Floats, usual_horizon_px: float | None = None) -> Sighting | N
         return None
     variance = np.linalg.inv(evidence[best])[2, 2] * max(1.0, float(misfit[best].mean()))
     return Sighting(float(horizons[best]), vanishing_px, bend_px2, middle, width, math.sqrt(variance))
+
+
+def region(sighting: Sighting, shape: tuple[int, ...], aspect: float, far_row_px: float) -> Probabilities:
+    """The lane between its fitted edges, as soft-edged probabilities of `shape`, out to the row where it ends."""
+    rows_px = (np.arange(shape[0])[:, None] + 0.5) * HEIGHT / shape[0] - 0.5
+    column_px = HEIGHT * aspect / shape[1]
+    across_px = (np.arange(shape[1]) + 0.5 - shape[1] / 2) * column_px
+    drop = np.maximum(rows_px - sighting.horizon_px, LEAST_DROP_PX)
+    middle_px = sighting.vanishing_px + sighting.middle * drop + sighting.bend_px2 / drop
+    inside = (sighting.width / 2 * drop - np.abs(across_px - middle_px)) / (column_px * (1 + sighting.width / 2))
+    return np.asarray(np.clip(inside + 0.5, 0, 1) * (rows_px >= far_row_px), np.float32)
 
 
 class Mounting:

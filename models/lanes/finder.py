@@ -52,12 +52,14 @@ class LaneFinder:
     def _for_other_cameras(self) -> Network:
         return load_network(BUNDLED / "lanes-any-camera.tflite") if self._is_bundled else self.network
 
-    def _run(self, network: Network, picture: Picture) -> Probabilities:
+    def _run(self, network: Network, picture: Picture, also_mirrored: bool = False) -> Probabilities:
         rows, columns, _ = network.input_shape
         if picture.shape[1] > SHRINK_FIRST * columns:
             picture = np.asarray(cv2.resize(picture, (SHRINK_FIRST * columns, SHRINK_FIRST * rows)), np.uint8)
         small = cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
-        return network(small if self._gain == 1 else small * self._gain)
+        given = small if self._gain == 1 else small * self._gain
+        # Where the two disagree the mean is blurred, which lowers the confidence.
+        return (network(given) + network(given[:, ::-1])[:, ::-1]) / 2 if also_mirrored else network(given)
 
     def probabilities(self, picture: Picture) -> Probabilities:
         """The first network's output for an RGB picture of any size: (rows, columns, channels), with the lane first."""
@@ -72,7 +74,7 @@ class LaneFinder:
         if above > 8 * rows or aside > 4 * columns:  # a sliver
             return np.zeros(network.input_shape[:2], np.float32)
         padded = cv2.copyMakeBorder(picture, above, 0, aside, aside, cv2.BORDER_CONSTANT) if above or aside else picture
-        found = self._run(network, np.asarray(padded, np.uint8))[..., 0]
+        found = self._run(network, np.asarray(padded, np.uint8), also_mirrored=self._is_bundled)[..., 0]
         top, left = round(len(found) * above / len(padded)), round(found.shape[1] * aside / padded.shape[1])
         return np.ascontiguousarray(found[top:, left : found.shape[1] - left])
 
@@ -83,4 +85,4 @@ class LaneFinder:
             lane = measure(np.ascontiguousarray(self.probabilities(picture)[..., 0]))
             if picture.shape[:2] == (HEIGHT, WIDTH) or _stops_at_the_bonnet(lane):
                 return measure_other(lane.probabilities, aspect, self._scale) if any(self._scale) else lane
-        return measure_other(self._unsquashed(picture), aspect, self._scale)
+        return measure_other(self._unsquashed(picture), aspect, self._scale, tidy=self._is_bundled)

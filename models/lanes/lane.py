@@ -7,12 +7,15 @@ import cv2
 import numpy as np
 
 from data.arrays import Floats
+from data.camera import HEIGHT
 from data.images import Picture
-from models.lanes.any_camera import Scale, Sighting, in_metres, sight
+from data.lane_masks import iou
+from models.lanes.any_camera import Scale, Sighting, in_metres, region, sight
 from models.lanes.geometry import Probabilities, Shape, edge_points, fit_shape
 
 MIN_AREA = 0.02  # of the picture
-MIN_CERTAINTY = 0.62
+MIN_CERTAINTY, OTHER_MIN_CERTAINTY = 0.62, 0.5  # real lanes are often half hidden
+LEAST_FIT_IOU = 0.75  # below this, the lane is not of a shape that two smooth edges can follow
 TRUSTED_CERTAINTY = (0.75, 0.92)  # over this range confidence rises from 0 to 1
 WIDTHS_M = (2.0, 14.0)  # the lake's bridge reads up to 12 m between its walls
 TOLERATED_ERROR_M = 0.6  # a standard error in the offset that halves the confidence
@@ -21,6 +24,7 @@ SURE_FROM = 0.5  # in confidence
 OTHER_ALARM_CONFIDENCE = 0.85  # a real road misleads more often
 # From the camera to where an edge raises the alarm, in a narrow lane and a wide one. A wheel is about 1 m out.
 ALARM_WIDTHS_M, ALARMS_M = (4.5, 6.5), (0.95, 1.3)
+OTHER_ALARM_M = 0.8  # a dash camera is seldom quite in the car's middle
 NARROW_M, ASKEW_RAD = 4.1, 0.15  # a hairpin on a hill makes the simulator's lane look narrow and askew
 
 MetresFrom = Literal["simulator", "camera height", "lane width", "assumed lane width"]
@@ -33,11 +37,12 @@ class OtherCamera(NamedTuple):
     aspect: float
     scale: Scale
     sighting: Sighting
+    certainty: float
 
 
 @dataclass(frozen=True, eq=False)
 class Lane:
-    """The lane as the camera sees it. Positive is to the right. When it is not `found`, every figure is 0."""
+    """The lane as the camera sees it. Positive is to the right. Unless it `is_measured`, every figure is 0."""
 
     probabilities: Probabilities = field(repr=False)  # at the network's size
     found: bool = False
@@ -50,6 +55,11 @@ class Lane:
     camera: OtherCamera | None = field(default=None, repr=False)
 
     @property
+    def is_measured(self) -> bool:
+        """A lane can be `found` with too little of its edges in view for metres."""
+        return self.width_m != 0
+
+    @property
     def metres_from(self) -> MetresFrom:
         if self.camera is None:
             return "simulator"
@@ -59,11 +69,12 @@ class Lane:
     @property
     def is_at_an_edge(self) -> bool:
         """Whether the figures are sure enough, and near enough to an edge, for an alarm."""
-        is_sure = self.confidence >= (OTHER_ALARM_CONFIDENCE if self.camera else SURE_FROM)
-        if self.width_m < NARROW_M and abs(self.heading_rad) > ASKEW_RAD and not self.camera:
-            return False
+        room_m = self.width_m / 2 - abs(self.offset_m)
+        if self.camera:
+            return self.confidence >= OTHER_ALARM_CONFIDENCE and room_m < OTHER_ALARM_M
+        is_misled = self.width_m < NARROW_M and abs(self.heading_rad) > ASKEW_RAD
         alarm_m = float(np.interp(self.width_m, ALARM_WIDTHS_M, ALARMS_M))
-        return is_sure and self.width_m / 2 - abs(self.offset_m) < alarm_m
+        return self.confidence >= SURE_FROM and not is_misled and room_m < alarm_m
 
     def shades(self, size: tuple[int, int]) -> Picture:
         """The probabilities as 0 to 255 at `size` (columns, rows)."""
@@ -88,8 +99,8 @@ def _certainty(probabilities: Probabilities) -> float:
     return within / (area + float(probabilities.sum()) - within)
 
 
-def lane_of(probabilities: Probabilities, shape: Shape, camera: OtherCamera | None = None) -> Lane:
-    sharpness = float(np.interp(_certainty(probabilities), TRUSTED_CERTAINTY, (0, 1)))
+def lane_of(probabilities: Probabilities, certainty: float, shape: Shape, camera: OtherCamera | None = None) -> Lane:
+    sharpness = float(np.interp(certainty, TRUSTED_CERTAINTY, (0, 1)))
     is_plausible = bool(camera) or WIDTHS_M[0] < shape.width_m < WIDTHS_M[1]
     confidence = sharpness / (1 + (shape.error_m / TOLERATED_ERROR_M) ** 2) if is_plausible else 0.0
     lane = Lane(probabilities, True, confidence, *shape[:4], camera=camera)
@@ -98,12 +109,23 @@ def lane_of(probabilities: Probabilities, shape: Shape, camera: OtherCamera | No
 
 def measure(probabilities: Probabilities) -> Lane:
     """The lane in the probabilities of a simulator's frame."""
-    shape = fit_shape(probabilities) if _certainty(probabilities) > MIN_CERTAINTY else None
-    return lane_of(probabilities, shape) if shape else Lane(probabilities)
+    certainty = _certainty(probabilities)
+    shape = fit_shape(probabilities) if certainty > MIN_CERTAINTY else None
+    return lane_of(probabilities, certainty, shape) if shape else Lane(probabilities)
 
 
-def measure_other(probabilities: Probabilities, aspect: float, scale: Scale) -> Lane:
-    """The lane in the probabilities of any camera's picture, which is `aspect` times as wide as it is high."""
-    if _certainty(probabilities) > MIN_CERTAINTY and (sighting := sight(points := edge_points(probabilities, aspect))):
-        return lane_of(probabilities, in_metres(sighting, aspect, scale), OtherCamera(points, aspect, scale, sighting))
-    return Lane(probabilities)
+def measure_other(probabilities: Probabilities, aspect: float, scale: Scale, *, tidy: bool = False) -> Lane:
+    """The lane in the probabilities of any camera's picture, which is `aspect` times as wide as it is high.
+
+    With `tidy`, the lane is taken to run on to the bottom of the picture, and its fitted edges replace the ragged ones.
+    """
+    if (certainty := _certainty(probabilities)) <= OTHER_MIN_CERTAINTY:
+        return Lane(probabilities)
+    if (sighting := sight(points := edge_points(probabilities, aspect))) is None:
+        return Lane(probabilities, found=True)
+    if tidy:
+        far_row = np.argmax((probabilities > 0.5).any(axis=1)) * HEIGHT / len(probabilities) - 0.5
+        fitted = region(sighting, probabilities.shape, aspect, max(float(far_row), sighting.horizon_px + 1))
+        probabilities = fitted if iou(fitted > 0.5, probabilities > 0.5) > LEAST_FIT_IOU else probabilities
+    camera = OtherCamera(points, aspect, scale, sighting, certainty)
+    return lane_of(probabilities, certainty, in_metres(sighting, aspect, scale), camera)

@@ -26,7 +26,7 @@ class LaneSmoother:
     def update(self, lane: Lane) -> Lane:
         last, lane = self._last, self._as_mounted(lane)
         self._frames_at_an_edge = self._frames_at_an_edge + 1 if lane.is_at_an_edge else 0
-        if last and last.found and lane.found and self._continues(last, lane):
+        if last and last.is_measured and lane.is_measured and self._continues(last, lane):
             new, old = self.NEW_SHARE * lane.confidence + 1e-9, (1 - self.NEW_SHARE) * last.confidence + 1e-9
             figures = {name: (new * getattr(lane, name) + old * getattr(last, name)) / (new + old) for name in FIGURES}
             blend = last.probabilities + np.float32(self.NEW_SHARE) * (lane.probabilities - last.probabilities)
@@ -42,7 +42,8 @@ class LaneSmoother:
         if lane.confidence >= SURE_FROM:
             self._mounting.add(camera.sighting)
         if (usual := self._mounting.usual()) and (sighting := sight(camera.points, usual.horizon_px)):
-            return lane_of(lane.probabilities, in_metres(sighting, camera.aspect, camera.scale, usual), camera)
+            shape = in_metres(sighting, camera.aspect, camera.scale, usual)
+            return lane_of(lane.probabilities, camera.certainty, shape, camera)
         return lane
 
     def _continues(self, last: Lane, lane: Lane) -> bool:

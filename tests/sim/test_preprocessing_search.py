@@ -6,6 +6,8 @@ from models.keras_import import keras
 from models.load import load_keras
 from models.runtime import BUNDLED
 from models.steering import load_steering
+from sim.options import open_world
+from sim.simulation import Simulation
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +44,10 @@ def test_columns_are_cropped_and_move_inside_with_an_upgrade(stripped, tmp_path)
 
     model = lapwise.load_steering(stripped, rows="60:135", columns="20:-20", scale=127.5, shift=-1)
     assert str(model.preprocessing).startswith("--rows 60:135 --columns 20:300")
-    frame = np.random.default_rng(0).integers(0, 256, (160, 320, 3), np.uint8)
+    frame = Simulation(open_world()).picture()
     framed = np.pad(frame[:, 20:300], ((0, 0), (20, 20), (0, 0)))
     assert model(frame) == model(framed)
     main([str(stripped), *str(model.preprocessing).split(), "--upgrade", str(tmp_path / "new.h5")])
-    assert load_steering(tmp_path / "new.h5")(frame) == pytest.approx(model(frame), abs=0.01)
+    assert load_steering(tmp_path / "new.h5")(frame) == pytest.approx(model(frame), abs=0.005)
     with pytest.raises(lapwise.InputError, match="not a range of columns within 0:320"):
         lapwise.load_steering(stripped, columns="300:20")
