@@ -28,8 +28,8 @@ from train.steering.labels import Split
 from train.steering.report import TrainingResult, training_report
 from train.steering.settings import DEFAULT, Recipe, TrainSettings
 
-SMALL_BELOW = 50_000  # weights
-SMALL_VIEWS = 2  # times as many: a small network learns less from each, but is quick
+SMALL_BELOW, DEEP_FROM = 50_000, 20  # weights; kernels
+SLOW_LEARNER_VIEWS = 2  # times as many: a small or a deep network learns less from each
 NETWORK_SETTINGS = ("rows", "size", "reach", "activation", "dense", "dropout")
 
 
@@ -37,6 +37,11 @@ def _as_trained(recipe: Recipe, model: Any) -> dict[str, Any]:
     """The recipe, without its description of NVIDIA's network if another one was trained."""
     settings = asdict(recipe) | {"parameters": model.count_params()}
     return settings if recipe.network == DEFAULT.network else settings | dict.fromkeys(NETWORK_SETTINGS)
+
+
+def _learns_slowly(model: Any) -> bool:
+    kernels = sum(len(weights.shape) > 1 for weights in model.trainable_weights)
+    return bool(model.count_params() < SMALL_BELOW or kernels >= DEEP_FROM)
 
 
 def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
@@ -85,8 +90,8 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     from train.steering.fit import fit
     from train.steering.network import behind_window
 
-    if recipe.views and not settings.views and model.count_params() < SMALL_BELOW:
-        recipe = replace(recipe, views=round(recipe.views * SMALL_VIEWS))
+    if recipe.views and not settings.views and _learns_slowly(model):
+        recipe = replace(recipe, views=round(recipe.views * SLOW_LEARNER_VIEWS))
     window, network = behind_window(model)
     training = Views(rows.training, recipe, window, recipe.views or 0)
     validation = Views(rows.validation, recipe, window, VALIDATION_VIEWS)
