@@ -31,6 +31,9 @@ def blocks(page, language):
 def test_the_readme_s_commands(launch, lap, tmp_path, eventually, free_port):
     """Its two install commands are run by `.ci/run`. The tour, run by test_steering.py, trains in earnest."""
     shutil.copytree(lap, tmp_path, dirs_exist_ok=True)
+    for student in ("ana", "ben"):
+        (tmp_path / "submissions" / student).mkdir(parents=True)
+        shutil.copy(BUNDLED / "pilot.tflite", tmp_path / "submissions" / student)
     lines = [line for block in blocks(PAGES[0], "") for line in block.splitlines() if "venv" not in line]
     assert len(lines) >= 5
     for line in lines:

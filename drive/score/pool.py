@@ -19,7 +19,7 @@ from lapwise.common.worker import Advance, Worker, usable_cores
 from models.load import compiles_slowly, load_compiled
 
 PATIENCE_S = 60.0  # for a worker that shows no progress
-COMPILING_PATIENCE_S = 300.0
+OPENING_PATIENCE_S = 600.0  # to compile a very large network, or to find its preprocessing
 REPORT_EVERY_S = 0.25
 
 _scorer: Scorer | None = None  # in a worker, kept from one model to the next
@@ -64,17 +64,19 @@ def score_in_workers(entries: Sequence[tuple[Entry, Advance]], scorer: Scorer, s
     def score(entry: Entry, advance: Advance) -> Result:
         worker, start_s = idle.get(), time.perf_counter()
         path = entry.source if isinstance(entry.source, Path) else None
+        is_pilot, slow_start = bool(path and is_python(path)), (OPENING_PATIENCE_S, PATIENCE_S)
         try:
-            if path and not is_python(path) and compiles_slowly(path):
+            if path and not is_pilot and compiles_slowly(path):
                 with compiling:
-                    compiler.call(_compile, path, patience_s=COMPILING_PATIENCE_S, advance=advance)
+                    compiler.call(_compile, path, patience_s=slow_start, advance=advance)
             if not worker.is_running:
-                worker.call(_set_up, scorer, patience_s=COMPILING_PATIENCE_S, advance=advance)
-            result = worker.call(_score, entry, settings, patience_s=PATIENCE_S, advance=advance)
+                worker.call(_set_up, scorer, patience_s=slow_start, advance=advance)
+            patience_s = (PATIENCE_S, PATIENCE_S) if is_pilot else slow_start
+            result = worker.call(_score, entry, settings, patience_s=patience_s, advance=advance)
         except InputError as error:
             result = failed(entry, str(error))
         finally:
-            if path and is_python(path):  # it may have changed anything in its process
+            if is_pilot:  # it may have changed anything in its process
                 worker.stop()
             idle.put(worker)
         advance(1)

@@ -47,19 +47,23 @@ class Worker:
         return self._process is not None
 
     def call(
-        self, function: Callable[..., Returned], *arguments: object, patience_s: float, advance: Advance
+        self, function: Callable[..., Returned], *arguments: object, patience_s: tuple[float, float], advance: Advance
     ) -> Returned:
-        """`function(*arguments, advance)`, in the process. It fails if it goes `patience_s` without advancing."""
+        """`function(*arguments, advance)`, in the process.
+
+        It fails if it takes longer than the first `patience_s` to advance at all, or the second to advance again.
+        """
+        wait_s = patience_s[0]
         process = self._running()
         assert process.stdin
         with suppress(OSError):  # if the process has gone, its messages say so
             _send(process.stdin, function, arguments)
         while True:
             try:
-                kind, value = self._messages.get(timeout=patience_s)
+                kind, value = self._messages.get(timeout=wait_s)
             except queue.Empty:
                 self.stop()
-                raise InputError(f"It gave no answer for {patience_s:.0f} s, and was stopped.") from None
+                raise InputError(f"It gave no answer for {wait_s:.0f} s, and was stopped.") from None
             if kind == "returned":
                 returned: Returned = value
                 return returned
@@ -68,6 +72,7 @@ class Worker:
                 self.stop()
                 raise InputError(f"It crashed the process that ran it (exit status {status}).")
             if kind == "advanced":
+                wait_s = patience_s[1]
                 advance(value)
             else:
                 say(value)

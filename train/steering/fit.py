@@ -24,7 +24,6 @@ GENTLER_BY = 5
 VALIDATION_BATCH = 64
 CLEARLY_WORSE = 1.2  # times the lowest validation loss. That loss is noisy, so later weights win unless they pass this
 CONSTANT_BELOW = 0.03  # of the labels' standard deviation
-DIVERGED_ABOVE = 1.0  # the mean squared error of steering at full lock all the time
 
 
 @dataclass
@@ -119,7 +118,7 @@ def _fit_once(network: Any, training: Views, validation: Views, recipe: Recipe) 
         if_diverged=remedy,
     )
     losses, labels, predictions = curves.validation["loss"], validate.labels, validate.best_predictions
-    if not losses[-1] < DIVERGED_ABOVE:
+    if not losses[-1] < np.mean((1 + np.abs(labels)) ** 2):  # as if it always steered the wrong way at full lock
         raise Failed(f"Training diverged: the loss is {losses[-1]:.3g}. No model was written. {remedy}")
     validate.refuse_collapse(predictions)
     network.set_weights(validate.best_weights)
