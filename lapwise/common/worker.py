@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 
@@ -67,6 +68,8 @@ class Worker:
             if kind == "returned":
                 returned: Returned = value
                 return returned
+            if self._closed:
+                raise CancelledError
             if kind == "ended":
                 status = process.wait()
                 self.stop()
@@ -80,7 +83,7 @@ class Worker:
     def _running(self) -> "subprocess.Popen[bytes]":
         with self._lock:
             if self._closed:
-                raise InputError("It was stopped.")
+                raise CancelledError
             if self._process is None:
                 command = [sys.executable, "-P", "-c", START, *sys.path]
                 self._process = subprocess.Popen(
@@ -100,7 +103,7 @@ class Worker:
                 process.stdin.close()
 
     def close(self) -> None:
-        """Stop for good. Any thread may do so, and a call in progress then fails."""
+        """Stop for good. Any thread may do so, and a call in progress is then cancelled."""
         self._closed = True
         self.stop()
 
