@@ -10,7 +10,8 @@ import numpy as np
 
 from data.camera import BONNET_ROW, CAMERA_RIGHT_M, HEIGHT, WIDTH
 from data.images import Picture, read_picture
-from data.lane_masks import Pair, iou, mean_mask, pair_of, read_pairs
+from data.iou import iou
+from data.lane_masks import Pair, mean_mask, pair_of, read_pairs
 from data.log.read import read_recording
 from lapwise.common.cli import Arguments, command, new_parser
 from models.lanes.finder import LaneFinder

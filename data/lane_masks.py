@@ -1,4 +1,4 @@
-"""Pictures with masks of the car's lane, and how well two masks agree."""
+"""Pictures with masks of the car's lane."""
 
 import re
 from collections import Counter, defaultdict
@@ -73,12 +73,6 @@ def _has_several_colours(mask: Picture, marked: NDArray[np.bool_]) -> bool:
         return False
     usual = np.median(colours, axis=0)
     return bool(np.mean(np.abs(colours - usual).max(axis=1) > 0.3 * usual.max()) > MOST_OTHER_COLOUR)
-
-
-def iou(found: NDArray[Any], true: NDArray[Any]) -> float:
-    """Intersection over union of two masks; 1 where both are empty."""
-    union = np.count_nonzero(np.logical_or(found, true))
-    return float(np.count_nonzero(np.logical_and(found, true)) / union) if union else 1.0
 
 
 def mean_mask(pairs: Sequence[Pair]) -> NDArray[np.bool_]:

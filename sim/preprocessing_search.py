@@ -56,8 +56,10 @@ def search(model: SteeringModel, scales_pixels: bool, is_assumed: bool) -> Findi
     found, most_off_road = None, 0 if takes_whole_frames else MOST_OFF_ROAD
     for candidate in finalists(trial, scales_pixels, FIRST_FRAMES, SECOND_FRAMES):
         correlation = trial.correlation(candidate) or 0.0
-        if most_off_road < 0 or correlation < LEAST_CORRELATION or trial.merit(candidate) < least_merit:
+        if correlation < LEAST_CORRELATION or trial.merit(candidate) < least_merit:
             continue
         if (off_road := _times_off_road(trial, candidate)) <= most_off_road:
             found, most_off_road = Finding(candidate, correlation), off_road - CLEARLY_FEWER
+            if most_off_road < 0:  # no later candidate can be clearly better
+                break
     return found

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from drive.score.result import FOUND_CAVEAT, LapResult, Result, best_first, headings_of, log_caveats
 from lapwise.common.report.page import Cell, Report
 from sim.drive_report import TONES, add_evidence, add_meanings
+from sim.replay.reliability import WORST_FIRST
 from sim.score import figure_cells
 
 TOTALS = ("off road", "departures", "mean offset")
@@ -20,8 +21,7 @@ def _conclude(report: Report, models: Sequence[Result]) -> None:
     elif (model := models[0]).error:
         report.conclusion(f"{model.name}: not scored", "bad", [model.error])
     else:
-        verdicts = {track.verdict for track in model.tracks.values()}
-        worst = next(verdict for verdict in ("leaves the road", "unknown", "gets round") if verdict in verdicts)
+        worst = min((track.verdict for track in model.tracks.values()), key=WORST_FIRST.index)
         each = [f"{name}: {track.verdict}." for name, track in model.tracks.items()] * (len(model.tracks) > 1)
         report.conclusion(f"{model.name}: {worst}", TONES[worst], model.reasons or each)
 

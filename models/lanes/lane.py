@@ -9,7 +9,7 @@ import numpy as np
 from data.arrays import Floats
 from data.camera import HEIGHT
 from data.images import Picture
-from data.lane_masks import iou
+from data.iou import iou
 from models.lanes.any_camera import Scale, Sighting, in_metres, region, sight
 from models.lanes.geometry import Probabilities, Shape, edge_points, fit_shape
 

@@ -26,6 +26,7 @@ from sim.replay.survey import Leg, survey
 from sim.score import Score, times, total
 
 Verdict = Literal["gets round", "leaves the road", "unknown"]
+WORST_FIRST: tuple[Verdict, ...] = ("leaves the road", "unknown", "gets round")
 
 # The recording
 ROAD_SEEN_FOR_FIGURES, ROAD_SEEN_FOR_A_PASS = 0.5, 0.9  # shares of the rows
@@ -280,7 +281,6 @@ def overall(judgements: Mapping[str, Judgement]) -> Judgement:
     """The verdict on several logs, given by name. A pass needs a pass on every one."""
     if len(judgements) == 1:
         return next(iter(judgements.values()))
-    worst_first: tuple[Verdict, ...] = ("leaves the road", "unknown", "gets round")
-    ranked = sorted(judgements.items(), key=lambda named: worst_first.index(named[1].verdict))
+    ranked = sorted(judgements.items(), key=lambda named: WORST_FIRST.index(named[1].verdict))
     reasons = [f"{name} ({each.verdict}): {reason}" for name, each in ranked for reason in each.reasons]
     return Judgement(ranked[0][1].verdict, reasons)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from data.lane_masks import iou, mean_mask, read_pairs
+from data.iou import iou
+from data.lane_masks import mean_mask, read_pairs
 from lapwise.common.errors import InputError
 
 

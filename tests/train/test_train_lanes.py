@@ -11,7 +11,8 @@ from PIL import Image
 
 from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import encode_jpeg
-from data.lane_masks import iou, pair_of
+from data.iou import iou
+from data.lane_masks import pair_of
 from data.pair_file import PairFile
 from models.__main__ import main as describe_model
 from models.lanes.finder import LaneFinder

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.camera import HEIGHT, WIDTH
-from data.lane_masks import Pair, iou, mean_mask
+from data.iou import iou
+from data.lane_masks import Pair, mean_mask
 from models.lanes.finder import LaneFinder
 from train.lanes.sources import Source
 

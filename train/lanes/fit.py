@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from data.lane_masks import iou
+from data.iou import iou
 from lapwise.common.errors import InputError
 from models.keras_import import keras
 from models.lanes.networks import ARCHITECTURES, COLUMNS, ROWS

@@ -11,7 +11,8 @@ import numpy as np
 from data.arrays import Floats
 from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import Picture
-from data.lane_masks import Pair, iou, pair_of
+from data.iou import iou
+from data.lane_masks import Pair, pair_of
 from data.log.recording import Recording, read_frame
 from data.pair_file import PairFile
 from lapwise.common.errors import InputError, explain

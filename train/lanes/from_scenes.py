@@ -7,7 +7,8 @@ import numpy as np
 
 from data.camera import HEIGHT, WIDTH
 from data.images import Picture
-from data.lane_masks import iou, pair_of
+from data.iou import iou
+from data.lane_masks import pair_of
 from data.pair_file import PairFile
 from lapwise.common.progress import progress
 from models.lanes.finder import LaneFinder

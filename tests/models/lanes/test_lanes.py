@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from data.camera import BONNET_ROW, CAMERA_RIGHT_M, HEIGHT, PITCH_RAD, WIDTH, Camera
-from data.lane_masks import iou, read_pairs
+from data.iou import iou
+from data.lane_masks import read_pairs
 from data.log.read import read_recording
 from lapwise.common.errors import InputError
 from models.lanes import LaneFinder, LaneSmoother
