@@ -7,6 +7,7 @@ from typing import NamedTuple
 from data.camera import AUTONOMOUS_PITCH_RAD, Camera
 from data.car import CAMERA_AHEAD_OF_BODY_M, LOCK_DEG
 from data.images import Picture, decode_jpeg, encode_jpeg
+from lapwise.common.progress import Advance
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.car import Car
 from sim.lane_position import lane_room_m, road_room_m
@@ -17,8 +18,6 @@ from sim.world.track import Place
 FRAME_S = 1 / 15
 AUTONOMOUS_CAMERA = Camera(pitch_rad=AUTONOMOUS_PITCH_RAD)
 STALL_S, STALL_M = 30.0, 1.0  # a car that gains less ground than this in this time will never finish
-
-Advance = Callable[[float], None]  # told the metres of track gained by each frame
 
 
 class Telemetry(NamedTuple):

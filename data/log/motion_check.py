@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from data.arrays import Floats
 from data.log.odometry import forward_runs, logged_steps
 from data.log.recording import Recording
 from data.visual_odometry import camera_turns, grey, track_grid
+from lapwise.common.cores import usable_cores
 
 SAMPLES = 80
 STEP_M = 1.0  # between the frames that are compared
@@ -116,7 +116,7 @@ def check_motion(recording: Recording) -> MotionCheck:
     samples = _samples(recording)
     if not samples:
         return MotionCheck([], *np.zeros((3, 0)))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         tracks = np.concatenate(list(pool.map(track, samples)))
     step_m = np.array([sample.step_m for sample in samples])
     pitch_rad, _, yaw_rad = camera_turns(tracks, step_m.ravel()).reshape(len(samples), -1, 3).sum(axis=1).T

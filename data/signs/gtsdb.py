@@ -47,6 +47,8 @@ def read_gtsdb(folder: Path, part: Literal["train", "test"]) -> list[Scene]:
         pictures = _pictures(tables[0].parent, part)
     except (ValueError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{folder} cannot be read as GTSDB ({explain(error)}). Download it again.") from error
+    if part == "train" and not pictures:
+        raise InputError(f"{folder} has no training scenes. Put them, or train.zip, beside gt.txt.")
     scenes = []
     for name, picture in pictures.items():
         rows = np.array(sorted(by_scene[name.lower()]), np.int64).reshape(-1, 5)

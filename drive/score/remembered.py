@@ -9,10 +9,11 @@ import hashlib
 import numpy as np
 
 from data.images import decode_jpeg
+from lapwise.common.progress import Advance
 from models.files import cache
 from models.pilot.pilot import Pilot
 from models.steering.model import SteeringModel
-from sim.simulation import Advance, Simulation
+from sim.simulation import Simulation
 
 CHECK_EVERY = 25  # frames
 

@@ -10,13 +10,14 @@ from drive.score.remembered import RememberedDrive
 from drive.score.result import LapResult, Result
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
+from lapwise.common.progress import Advance
 from models.pilot.pilot import always_straight, as_pilot
 from models.steering.model import SteeringModel
 from sim.evidence import evidence_of
 from sim.options import world_of
 from sim.replay.reliability import judge_laps, output_fault, watched
 from sim.score import Watch
-from sim.simulation import Advance, Simulation, drive_offline
+from sim.simulation import Simulation, drive_offline
 from sim.world.catalogue import SCORED_TRACKS
 from sim.world.weather import CLEAR
 

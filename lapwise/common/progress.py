@@ -12,6 +12,8 @@ from lapwise.common.silence import may_redirect
 
 REFRESH_S = 0.25
 
+Advance = Callable[[float], None]  # is told how much more of a job is done
+
 
 @contextmanager
 def live_line(*, transient: bool = False) -> Iterator[Callable[[RenderableType], None] | None]:
@@ -44,7 +46,7 @@ def live_line(*, transient: bool = False) -> Iterator[Callable[[RenderableType],
 
 
 @contextmanager
-def progress(job: str, total: float | None) -> Iterator[Callable[[float], None]]:
+def progress(job: str, total: float | None) -> Iterator[Advance]:
     """Show `job` with its time left, and yield a function that advances it. A log gets only the last state."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     bar = Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=Console(stderr=True))

@@ -18,16 +18,12 @@ from typing import IO, Any, TypeVar
 
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
+from lapwise.common.progress import Advance
 
 Returned = TypeVar("Returned")
-Advance = Callable[[float], None]
 
 START = "import sys; sys.path[:] = sys.argv[1:]; from lapwise.common.worker import serve; serve()"
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _send(pipe: IO[bytes], *message: object) -> None:

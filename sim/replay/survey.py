@@ -1,7 +1,6 @@
 """Surveying a recording: the car's path, the shape of the ground and the road's lines, from its own frames."""
 
 import itertools
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from data.images import Picture
 from data.log.odometry import Rows
 from data.log.recording import Recording
 from data.visual_odometry import GRID, camera_turns, grey, track_grid
+from lapwise.common.cores import usable_cores
 from models.lanes import LaneFinder
 from models.lanes.road_lines import LinePoints, line_points
 from sim.lane_position import Keep, line_kept
@@ -145,7 +145,7 @@ def _hilly_leg(finder: LaneFinder, drive: Drive, pool: Executor) -> Leg:
 def survey(recording: Recording, hilly: bool) -> list[Leg]:
     """Every forward drive of a recording, with its road."""
     finder, measure = LaneFinder(), _hilly_leg if hilly else _flat_leg
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         return [measure(finder, drive, pool) for drive in find_drives(recording)]
 
 
@@ -162,7 +162,7 @@ def drivers_line(recordings: Sequence[Recording]) -> Keep | None:
         if stop - start > 2
     ]
     finder, across = LaneFinder(), [np.zeros(0)]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         for piece in pieces[:: max(1, len(pieces) // SAMPLED_PIECES)]:
             leg = _flat_leg(finder, piece, pool)
             half_width_m, lanes = leg.road.width_at(piece.distance_m)

@@ -5,11 +5,11 @@ import time
 
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
-from lapwise.common.progress import progress
+from lapwise.common.progress import Advance, progress
 from sim.options import open_simulation
 from sim.score import Score
 from sim.settings import CLOCK_FIELD, RemoteSettings
-from sim.simulation import Advance, Simulation
+from sim.simulation import Simulation
 from sim.unity.client import UnityClient
 
 IN_FLIGHT = 2  # Unity sends this many frames unprompted, then one for each reply

@@ -1,6 +1,5 @@
 """Batches, and making them on other threads while a network learns. This needs no Keras."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-WORKERS = min(8, max(1, (os.cpu_count() or 2) // 2))
+from lapwise.common.cores import usable_cores
+
+WORKERS = min(8, max(1, usable_cores() // 2))
 Batch = tuple[NDArray[Any], ...]  # inputs, targets and, optionally, each target's weight in the loss
 MakeBatch = Callable[[np.random.Generator], Batch]
 BatchJob = Callable[[], Batch]  # makes one batch, on a worker thread

@@ -1,7 +1,5 @@
 """Augmentation for a model that must suit any camera: its framing, its car's bonnet, its windscreen and the night."""
 
-from typing import Any
-
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +8,9 @@ from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import Picture
 from data.lane_masks import Pair, pair_of
 from train.common.lighting import log_uniform
+from train.lanes.augment import blotches
+
+BLOTCHES = (16, 10)
 
 
 def above_bonnet(pair: Pair) -> Pair:
@@ -40,11 +41,6 @@ def reframed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
     return np.asarray(cv2.warpAffine(pair, to_pair, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
 
-def _blotches(shape: tuple[int, ...], random: Generator) -> Any:
-    cells = random.standard_normal((random.integers(2, 16), random.integers(2, 10)), np.float32)
-    return cv2.resize(cells, shape[1::-1], interpolation=cv2.INTER_CUBIC)
-
-
 def _add_bonnet(picture: Picture, horizon: int, random: Generator) -> None:
     """Any arch of any colour, which may mirror the scene, with perhaps a dashboard and wipers in front of it."""
     rows, columns = picture.shape[:2]
@@ -54,7 +50,7 @@ def _add_bonnet(picture: Picture, horizon: int, random: Generator) -> None:
         edge = top + random.uniform(-0.02, 0.16) * rows * (across - random.normal(0, 0.15)) ** 2
         outline = np.vstack([np.column_stack([(across + 1) * columns / 2, edge]), [(columns, rows), (0, rows)]])
         colour = log_uniform(random, 12, 220) * random.normal(1, random.choice((0.04, 0.3)), 3)
-        shine, sheen = random.uniform(0, 0.7) ** 2, _blotches(picture.shape, random) * random.uniform(0, 14)
+        shine, sheen = random.uniform(0, 0.7) ** 2, blotches(picture, BLOTCHES, random) * random.uniform(0, 14)
         mirrored = cv2.blur(np.roll(picture[::-1], int(random.integers(rows)), axis=0), (3, 3))
         paint = cv2.convertScaleAbs(
             shine * mirrored.astype(np.float32) + cv2.merge([sheen + (1 - shine) * float(level) for level in colour])
@@ -92,7 +88,7 @@ def from_another_car(view: Pair, random: Generator) -> Picture:
     if random.random() < 0.55 and horizon < 0.7 * rows:
         _add_bonnet(picture, horizon, random)
     if random.random() < 0.3:  # glare, mist, and the dashboard's reflection in the windscreen
-        veil = np.clip(random.uniform(0, 0.4) + 0.1 * _blotches(picture.shape, random), 0, 0.7)
+        veil = np.clip(random.uniform(0, 0.4) + 0.1 * blotches(picture, BLOTCHES, random), 0, 0.7)
         glow = np.full_like(picture, random.integers(90, 230))
         picture = np.asarray(cv2.blendLinear(glow, picture, veil, 1 - veil), np.uint8)
     if random.random() < 0.12:  # a time stamp, or a game's display

@@ -80,12 +80,16 @@ def framed(pair: Pair, size: tuple[int, int], random: Generator) -> Pair:
     return np.dstack([small[:, ::-1, :3], mirrored_masks(small[..., 3:])]) if random.random() < 0.5 else small
 
 
+def blotches(picture: Picture, most: tuple[int, int], random: Generator) -> Any:
+    """Smooth noise of the picture's size, with fewer than `most` blotches down and across."""
+    cells = random.standard_normal([random.integers(2, count) for count in most], np.float32)
+    return cv2.resize(cells, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+
+
 def varied_appearance(picture: Picture, random: Generator, shadowed_share: float = 0.3) -> Picture:
     """Other shadows, colours, exposure and sharpness."""
-    rows, columns = picture.shape[:2]
     if random.random() < shadowed_share:
-        blotches = random.standard_normal((random.integers(2, 24), random.integers(2, 14)), np.float32)
-        field = cv2.resize(blotches, (columns, rows), interpolation=cv2.INTER_CUBIC) - random.uniform(-0.3, 1)
+        field = blotches(picture, (24, 14), random) - random.uniform(-0.3, 1)
         shade = np.clip(field * random.uniform(2, 12), 0, 1)
         dark = cv2.transform(picture, np.diag(random.uniform(0.25, 0.75) * np.array([0.9, 1, random.uniform(1, 1.25)])))
         picture = np.asarray(cv2.blendLinear(dark, picture, shade, 1 - shade), np.uint8)

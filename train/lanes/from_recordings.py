@@ -11,17 +11,16 @@ import numpy as np
 from data.arrays import Floats
 from data.camera import BONNET_ROW, HEIGHT, WIDTH
 from data.images import Picture
-from data.iou import iou
 from data.lane_masks import Pair, pair_of
 from data.log.recording import Recording, read_frame
 from data.pair_file import PairFile
 from lapwise.common.errors import InputError, explain
 from lapwise.common.progress import progress
 from models.lanes.finder import LaneFinder
-from train.lanes.augment import mirrored_masks
+from train.lanes.consensus import consensus
 
 FINER = 4  # outlines are filled on a finer grid, because OpenCV's fill takes in every pixel that an edge touches
-ZOOMS = ((0, 0, 0), (6, 18, 0), (10, 0, 26))  # rows cut from the top, columns from the left and from the right
+CUTS = ((0, 0, 0), (6, 18, 0), (10, 0, 26))
 MIN_AGREEMENT = 0.95
 MIN_ROAD_AGREEMENT = 0.9  # the halves have more edges, and thinner parts
 
@@ -75,24 +74,6 @@ def outlined_pairs(frames: Sequence[str], outlines: Outlines, road: bool = False
     return pairs
 
 
-def consensus(frame: Picture, finder: LaneFinder) -> tuple[Picture, float]:
-    """The mean masks over mirrored and cropped copies of a frame, and the worst copy's IoU with them."""
-    votes: list[Picture] = []
-    for top, left, right in ZOOMS:
-        window = np.s_[top:, left : WIDTH - right]
-        part = frame[window]
-        for mirror in (False, True):
-            probabilities = finder.probabilities(np.ascontiguousarray(part[:, ::-1]) if mirror else part)
-            enlarged = cv2.resize(cv2.convertScaleAbs(probabilities, alpha=255), part.shape[1::-1])
-            shades = np.asarray(np.atleast_3d(enlarged), np.uint8)
-            vote = votes[0].copy() if votes else shades
-            vote[window] = mirrored_masks(shades) if mirror else shades
-            vote[BONNET_ROW:] = 0
-            votes.append(vote)
-    masks = np.asarray(np.mean(votes, axis=0, dtype=np.float32) > 127)
-    return masks.astype(np.uint8), min(iou(vote > 127, masks) for vote in votes) if masks.any() else 0.0
-
-
 def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -> PairFile:
     """Of `count` frames spread over the recordings, those whose mirrored and cropped copies all get the same mask."""
     chosen = np.random.default_rng(0).permutation(len(frames))[:count]
@@ -100,8 +81,8 @@ def self_labelled_pairs(frames: Sequence[str], finder: LaneFinder, count: int) -
     with progress("Labelling frames", len(chosen)) as advance:
         for place in chosen:
             frame = read_frame(frames[place])
-            mask, agreement = consensus(frame, finder)
-            if agreement >= (MIN_AGREEMENT if mask.shape[2] == 1 else MIN_ROAD_AGREEMENT):
+            mask, agreements = consensus(frame, finder, CUTS, BONNET_ROW)
+            if min(agreements) >= (MIN_AGREEMENT if mask.shape[2] == 1 else MIN_ROAD_AGREEMENT):
                 pairs[frames[place]] = pair_of(frame, mask)
             advance(1)
     return pairs

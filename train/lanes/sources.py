@@ -64,8 +64,6 @@ def gather_sources(settings: LaneSettings) -> list[Source]:
 def scene_sources(folder: Path, settings: LaneSettings) -> list[Source]:
     """Roads painted in front of GTSDB's training scenes, and those scenes as the starting model labels them."""
     scenes = [scene.picture for scene in read_gtsdb(folder, "train")]
-    if not scenes:
-        raise InputError(f"There are no training scenes in {folder}. Give the folder that GTSDB was unpacked into.")
     count = min(2 + settings.views // VIEWS_PER_RENDER, MAX_PAINTED)
     sources = [split("painted roads", painted_pairs(scenes, count, settings.seed))]
     if settings.start and (pairs := self_labelled_scenes(scenes, LaneFinder(settings.start))):

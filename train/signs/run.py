@@ -41,8 +41,6 @@ def train_signs(settings: SignSettings) -> Result:
     if not known.validation:
         raise InputError("--leave-out leaves nothing to train and validate on. Name fewer classes.")
     scenes = read_gtsdb(gtsdb, "train") if gtsdb else []
-    if gtsdb and not scenes:
-        raise InputError(f"{gtsdb} has no training scenes. Put them, or train.zip, beside gt.txt.")
     split = len(scenes) - int(len(scenes) * VALIDATION_SCENES)
     scenes, held_scenes = scenes[:split], scenes[split:]
     sign_free = [frame for folder in settings.sign_free for frame in read_sign_free(folder)]
