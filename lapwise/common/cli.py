@@ -11,6 +11,7 @@ from typing import TypeVar
 from lapwise.common.errors import InputError, explain, explaining_missing_dlls
 from lapwise.common.interrupts import stop_signals_as_ctrl_c
 from lapwise.common.messages import say
+from lapwise.common.quick_import import own_process
 from lapwise.common.settings import Settings
 
 Arguments = Sequence[str] | None
@@ -67,7 +68,7 @@ def command(body: Callable[[Arguments], int | None]) -> Callable[[Arguments], No
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Windows pipes cannot encode every file name
         try:
-            with stop_signals_as_ctrl_c(), explaining_missing_dlls():
+            with stop_signals_as_ctrl_c(), explaining_missing_dlls(), own_process():
                 status = body(argv)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -19,6 +19,7 @@ from typing import IO, Any, TypeVar
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from lapwise.common.progress import Advance
+from lapwise.common.quick_import import own_process
 
 Returned = TypeVar("Returned")
 
@@ -129,7 +130,7 @@ def serve() -> None:
             answer("said", record.getMessage())
 
     logging.getLogger("lapwise").addHandler(ToParent())
-    with suppress(EOFError):
+    with suppress(EOFError), own_process():
         while True:
             function, arguments = pickle.load(calls)
             answer("returned", function(*arguments, lambda amount: answer("advanced", amount)))

@@ -7,10 +7,17 @@ from data.camera import HEIGHT, WIDTH
 from models.keras_import import keras
 
 CONVOLUTIONS = ((24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1))  # filters, size, stride
+WHITENING = "whitening"  # the name of a first convolution that is not trained
 
 
 def nvidia_network(
-    rows: tuple[int, int], size: tuple[int, int], activation: str, dense: Sequence[int], dropout: float, reach: float
+    rows: tuple[int, int],
+    size: tuple[int, int],
+    activation: str,
+    dense: Sequence[int],
+    dropout: float,
+    reach: float,
+    whitened: bool = False,
 ) -> Any:
     """Bojarski et al. 2016. It takes a raw RGB frame, keeps `rows` of it, resizes them to `size` (rows, columns).
 
@@ -24,7 +31,8 @@ def nvidia_network(
             layers.Cropping2D(((top, HEIGHT - bottom), (0, 0))),
             *([layers.Resizing(*size)] if size != (bottom - top, WIDTH) else []),
             layers.Rescaling(reach / 127.5, -reach),
-            *(layers.Conv2D(*convolution, activation=activation) for convolution in CONVOLUTIONS),
+            layers.Conv2D(*CONVOLUTIONS[0], activation=activation, name=WHITENING if whitened else None),
+            *(layers.Conv2D(*convolution, activation=activation) for convolution in CONVOLUTIONS[1:]),
             *([layers.Dropout(dropout)] if dropout else []),
             layers.Flatten(),
             *(layers.Dense(units, activation=activation) for units in dense),

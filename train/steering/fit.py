@@ -11,17 +11,20 @@ import numpy as np
 from data.arrays import Floats
 from lapwise.common.messages import say
 from models.keras_import import keras
+from models.steering.networks import WHITENING
 from train.common.batches import Batch, BatchJob
 from train.common.loop import Failed, train_network
 from train.common.optimiser import Muon, warm_up_then_cosine
 from train.common.own_network import quieten
 from train.steering.batches import VALIDATION_VIEWS, Views
 from train.steering.settings import Recipe
+from train.steering.whitening import whiten
 
 CHECKS = 10
 COLLAPSE_SHOWS_BY = 3  # checks
 GENTLER_BY = 5
 VALIDATION_BATCH = 64
+WHITENING_VIEWS = 64
 CLEARLY_WORSE = 1.2  # times the lowest validation loss. That loss is noisy, so later weights win unless they pass this
 CONSTANT_BELOW = 0.03  # of the labels' standard deviation
 
@@ -78,6 +81,11 @@ def fit(network: Any, training: Views, validation: Views, recipe: Recipe, may_re
 
     Ctrl-C ends it early, with the best weights so far.
     """
+    if recipe.whitened:
+        whiten(network, next(training.epoch(np.random.default_rng(recipe.seed), WHITENING_VIEWS))()[0])
+    for layer in network.layers:
+        if layer.name == WHITENING:  # in a model that is fine-tuned too, since a step would swamp its small weights
+            layer.trainable = False
     first_weights = network.get_weights()
     try:
         return _fit_once(network, training, validation, recipe), recipe

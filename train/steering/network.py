@@ -42,8 +42,8 @@ def starting_model(recipe: Recipe, settings: TrainSettings) -> tuple[Any, Recipe
         say(f"{settings.from_} has never been trained, so it is trained as a new network.")
         model = built(model)
     elif settings.network in (None, "nvidia"):
-        model = nvidia_network(recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout, recipe.reach)
-        return model, recipe
+        design = recipe.rows, recipe.size, recipe.activation, recipe.dense, recipe.dropout, recipe.reach
+        return nvidia_network(*design, recipe.whitened), recipe
     else:
         name = name_of(settings.network)
         model = comma_network(recipe.size) if settings.network == "comma" else built(settings.network)
@@ -57,7 +57,7 @@ def starting_model(recipe: Recipe, settings: TrainSettings) -> tuple[Any, Recipe
 
 def _suited(recipe: Recipe, settings: TrainSettings, name: str, pretrained: bool) -> Recipe:
     slower_by = FINE_TUNING_SLOWER_BY if pretrained and settings.learning_rate is None else 1
-    return replace(recipe, network=name, learning_rate=recipe.learning_rate / slower_by)
+    return replace(recipe, network=name, whitened=False, learning_rate=recipe.learning_rate / slower_by)
 
 
 def _on_frames(model: Any, name: str, recipe: Recipe) -> Any:

@@ -30,6 +30,7 @@ from train.steering.settings import DEFAULT, Recipe, TrainSettings
 
 SMALL_BELOW, DEEP_FROM = 50_000, 20  # weights; kernels
 SLOW_LEARNER_VIEWS = 2  # times as many: a small or a deep network learns less from each
+WHITENED_VIEWS = 0.6
 NETWORK_SETTINGS = ("rows", "size", "reach", "activation", "dense", "dropout")
 
 
@@ -39,9 +40,11 @@ def _as_trained(recipe: Recipe, model: Any) -> dict[str, Any]:
     return settings if recipe.network == DEFAULT.network else settings | dict.fromkeys(NETWORK_SETTINGS)
 
 
-def _learns_slowly(model: Any) -> bool:
+def _share_of_views(model: Any, recipe: Recipe) -> float:
     kernels = sum(len(weights.shape) > 1 for weights in model.trainable_weights)
-    return bool(model.count_params() < SMALL_BELOW or kernels >= DEEP_FROM)
+    if model.count_params() < SMALL_BELOW or kernels >= DEEP_FROM:
+        return SLOW_LEARNER_VIEWS
+    return WHITENED_VIEWS if recipe.whitened else 1
 
 
 def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
@@ -90,8 +93,8 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     from train.steering.fit import fit
     from train.steering.network import behind_window
 
-    if recipe.views and not settings.views and _learns_slowly(model):
-        recipe = replace(recipe, views=round(recipe.views * SLOW_LEARNER_VIEWS))
+    if recipe.views and not settings.views:
+        recipe = replace(recipe, views=round(recipe.views * _share_of_views(model, recipe)))
     window, network = behind_window(model)
     training = Views(rows.training, recipe, window, recipe.views or 0)
     validation = Views(rows.validation, recipe, window, VALIDATION_VIEWS)

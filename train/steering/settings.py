@@ -20,6 +20,7 @@ class Recipe:
     activation: str = "relu"
     dense: tuple[int, ...] = (100, 50, 10)
     dropout: float = 0.0  # before flattening
+    whitened: bool = False  # its first layer is worked out from the pictures, and not trained
     # Which pictures: untouched frames as (camera, flipped), with the logged steering, or if None redrawn views.
     frames: tuple[tuple[int, bool], ...] | None = None
     correction: float | None = None  # steering added for the left camera; None takes it from the geometry
@@ -36,7 +37,9 @@ class Recipe:
 
 
 SIDES_AND_FLIPS = ((1, False), (2, False), (1, True), (2, True))
-DEFAULT = Recipe("default", rows=(60, 135), size=(66, 200), reach=1.0, optimiser="muon", learning_rate=4e-3)
+DEFAULT = Recipe(
+    "default", rows=(60, 135), size=(66, 200), reach=1.0, whitened=True, optimiser="muon", learning_rate=4e-3
+)
 CLASSIC = Recipe(
     "classic",
     rows=(70, 135),
