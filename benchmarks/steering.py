@@ -1,4 +1,4 @@
-"""Training time, memory and closed-loop results, beside the classic recipe and a public model.
+"""Training time, memory and closed-loop results, beside the classic recipe and a tuned PyTorch script.
 
 Every model is replayed on a recording that it never saw, against a tracing of the road's middle that the product
 does not use: a text file with the metres from the car to the middle for each row.
@@ -9,6 +9,7 @@ import math
 import os
 import re
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +24,20 @@ from sim.replay.dead_reckoning import find_drives
 from sim.replay.road import SeenPoints, fit_road
 from sim.replay.survey import Leg
 
+HERE = Path(__file__).parent
+TRAIN_IN_FLOAT32 = """
+import sys, numpy; numpy._core._multiarray_umath.__cpu_features__["AVX512BF16"] = False
+from train.__main__ import main; main(sys.argv[1:])
+"""
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("judge", type=Path, help="the recording to replay")
 parser.add_argument("middle", type=Path, help="its road's middle")
 parser.add_argument("--model", type=Path, action="append", default=[], help="score this model")
 parser.add_argument("--train", action="append", default=[], metavar="'ARGUMENTS'", help="train with these, then score")
 parser.add_argument("--script", type=Path, metavar="LOG", help="time and score the plain classic script on this log")
+parser.add_argument("--pytorch", action="append", default=[], metavar="'LOG ...'", help="time the tuned PyTorch script")
+parser.add_argument("--float32", action="store_true", help="also run each --train and --pytorch without bfloat16")
 parser.add_argument("--harder", action="store_true", help="also pitch the camera 2 degrees, and delay replies 100 ms")
 parser.add_argument("--keep", type=Path, help="a folder for the trained models")
 args = parser.parse_args()
@@ -51,15 +60,40 @@ def show(name, steer, cost=""):
     print(line, flush=True)
 
 
+def first_clean_lap(name, options):
+    """PyTorch's clock stops when the first weights that never leave the lane are saved. Finding them is not counted."""
+    from pytorch_script import steering_function
+
+    with tempfile.TemporaryDirectory() as folder:
+        start_s = time.time()
+        _, megabytes = measure([HERE / "pytorch_script.py", *options.split(), folder])
+        for weights in sorted(Path(folder).glob("*.pt")):
+            steer = steering_function(weights)
+            pieces = (leg.part(slice(400)), leg)  # most fail early
+            if not any(replay(piece, Pilot(steer), "middle").score.departures for piece in pieces):
+                seconds = weights.stat().st_mtime - start_s
+                return show(name, steer, f"{seconds:.1f} s, {megabytes:.0f} MB, {int(weights.stem):,} views; ")
+    print(f"{name}: never laps cleanly")
+
+
+def trained(name, command, scratch):
+    out = Path(args.keep or scratch, re.sub(r"\W+", "-", name).strip("-") + ".h5")
+    seconds, megabytes = measure([*command, out])
+    show(name, load_steering(out), f"{seconds:.1f} s, {megabytes:.0f} MB; ")
+
+
 show("always straight", always_straight)
 for path in args.model:
     show(path, load_steering(path))
 with tempfile.TemporaryDirectory() as scratch:
     os.environ["LAPWISE_CACHE"] = scratch
-    runs = {options: ["-m", "train", *options.split(), "--out"] for options in args.train}
+    for options in args.train:
+        trained(options, ["-m", "train", *options.split(), "--out"], scratch)
+        if args.float32:
+            trained(f"{options}, float32", ["-c", TRAIN_IN_FLOAT32, *options.split(), "--out"], scratch)
+    for options in args.pytorch:
+        first_clean_lap(f"PyTorch {options}", options)
+        if args.float32:
+            first_clean_lap(f"PyTorch {options}, float32", f"{options} --float32")
     if args.script:
-        runs["plain classic script"] = [Path(__file__).with_name("classic_script.py"), args.script]
-    for name, command in runs.items():
-        out = Path(args.keep or scratch, re.sub(r"\W+", "-", name).strip("-") + ".h5")
-        seconds, megabytes = measure([*command, out])
-        show(name, load_steering(out), f"{seconds:.1f} s, {megabytes:.0f} MB; ")
+        trained("plain classic script", [HERE / "classic_script.py", args.script], scratch)

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -155,14 +155,14 @@ class Session:
 
     def _decide(self, fields: dict[str, object], time_s: float) -> Step:
         """What cannot be read or decided leaves the last steering and no throttle. Stop and limits still apply."""
-        problems: list[str] = []
+        problems = _Problems()
         jpeg, speed_mph, target_mph = b"", None, self._controls.target_mph
         command = Command(self._steering, 0.0)
-        with _noted(problems):
+        with problems:
             speed_mph = self._speed_mph = read_number(fields, "speed")
             if CLOCK_FIELD in fields:
                 time_s = self._simulated(read_number(fields, CLOCK_FIELD), time_s)
-        with _noted(problems):
+        with problems:
             jpeg = read_jpeg(fields)
             frame = read_frame(jpeg)
             if not problems:
@@ -173,7 +173,7 @@ class Session:
             command = Command(command.steering, throttle)
         step = Step(self.number, time_s, fields, jpeg, self._speed_mph, target_mph, command)
         if self._reply_fields and not problems:
-            with _noted(problems):
+            with problems:
                 added = self._reply_fields(step)
                 self._users_fields = {str(name): write_field(name, value) for name, value in added.items()}
             if problems:
@@ -193,12 +193,16 @@ class Session:
         return self._simulation_start_s + simulation_s
 
 
-@contextmanager
-def _noted(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:  # a user's pilot may even call `sys.exit`, and the frame must still be answered
-        problems.append(explain(error))
+class _Problems(list[str]):
+    """As a `with` block, it notes any exception: a user's pilot may even call `sys.exit`, and must be answered for."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if error is not None:
+            self.append(explain(error))
+        return True
 
 
 def describe_unknown_event(event: str) -> str:

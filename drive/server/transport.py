@@ -18,6 +18,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -42,6 +43,8 @@ PING_TIMEOUT_S = 600  # a simulator that is frozen answers no pings, and may yet
 CLOSING_S = 0.25  # for a client to read our close frame and answer it
 IDLE_TIMEOUT_S = 60.0
 _UNDERSTOOD = re.compile(r"4[012]|(?:1|3|5|2probe)\Z")  # engineio leaks a connection on anything else
+_compact_json = json.JSONEncoder(separators=(",", ":")).encode
+_TELEMETRY = '42["telemetry",'
 _QUICKACK = getattr(socket, "TCP_QUICKACK", None)
 
 sleep: Callable[[float], None] = eventlet.sleep  # how a page's handler waits without holding up the car
@@ -50,6 +53,10 @@ sleep: Callable[[float], None] = eventlet.sleep  # how a page's handler waits wi
 def connection_of(environ: WSGIEnvironment) -> socket.socket:
     connection: socket.socket = environ["eventlet.input"].get_socket()
     return connection
+
+
+def _event(name: str, fields: Mapping[str, str]) -> str:
+    return "42" + _compact_json([name, fields])
 
 
 class _UnitySocket:
@@ -63,6 +70,8 @@ class _UnitySocket:
         self._waiting_reader: Any = None
         self._inbox: deque[str] = deque()
         self._greeted = False
+        self.on_telemetry: Callable[[object], None] | None = None
+        self.answering: Any = None  # the green thread that is inside `on_telemetry`
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if environ.get("HTTP_USER_AGENT", "").startswith("websocket-sharp"):
             self._join_for_unity()
@@ -94,7 +103,21 @@ class _UnitySocket:
             eventlet.kill(self._waiting_reader, InterruptedError)
 
     def wait(self) -> str | None:
-        """The next message, or None once the connection has ended."""
+        """The next message for the library, or None once the connection has ended.
+
+        Frames go straight to `on_telemetry`, since the library's layers and queues take as long as the network.
+        """
+        while (message := self._next_message()) and self.on_telemetry and message.startswith(_TELEMETRY):
+            try:
+                telemetry = json.loads(message[2:])[1]
+            except (ValueError, RecursionError):
+                continue
+            self.answering = eventlet.getcurrent()
+            self.on_telemetry(telemetry)
+            self.answering = None
+        return message
+
+    def _next_message(self) -> str | None:
         while not self._inbox:
             if self._close_code:
                 self._finish(self._close_code)
@@ -202,18 +225,24 @@ def serve(
 
     def on_connect(sid: str, environ: WSGIEnvironment, _auth: object = None) -> bool:
         def send(event: str, fields: Mapping[str, str]) -> None:
-            if threading.get_ident() == own_thread:
+            connection = environ.get("lapwise.socket")
+            if connection and connection.answering is eventlet.getcurrent():
+                connection.send(_event(event, fields))  # a client that does not read holds up only itself
+            elif threading.get_ident() == own_thread:
                 server.emit(event, fields, to=sid, ignore_queue=True)
                 sleep(0)  # the writer sends it now, before any observer is told
-            elif connection := environ.get("lapwise.socket"):
-                connection.send_from_another_thread("42" + json.dumps([event, fields]))
+            elif connection:
+                connection.send_from_another_thread(_event(event, fields))
 
         if running():  # Unity reconnects at once, and a car that joined after the parking would be left driving
             sessions[sid] = connect(send, environ.get("lapwise.unity", False))
+            if connection := environ.get("lapwise.socket"):
+                connection.on_telemetry = partial(on_telemetry, sid)
         return sid in sessions
 
     def on_telemetry(sid: str, telemetry: object = None, *_: object) -> None:
-        sessions[sid].receive(telemetry, time.perf_counter())
+        if session := sessions.get(sid):
+            session.receive(telemetry, time.perf_counter())
 
     server.on("connect", on_connect)
     server.on("telemetry", on_telemetry)

@@ -81,7 +81,7 @@ def _sample(frame: Picture, pixels: Coordinates) -> Picture:
 
 def crop(frame: Picture, window: Window) -> Picture:
     """The window of an untouched frame."""
-    return _sample(frame, _pixels(window))
+    return frame if window == WHOLE_FRAME else _sample(frame, _pixels(window))
 
 
 def add_bonnet(picture: Picture, centre_frame: Picture, window: Window = WHOLE_FRAME) -> None:

@@ -30,7 +30,7 @@ from train.steering.settings import DEFAULT, Recipe, TrainSettings
 
 SMALL_BELOW, DEEP_FROM = 50_000, 20  # weights; kernels
 SLOW_LEARNER_VIEWS = 2  # times as many: a small or a deep network learns less from each
-WHITENED_VIEWS = 0.6
+WHITENING_SAVES_VIEWS = 10_000
 NETWORK_SETTINGS = ("rows", "size", "reach", "activation", "dense", "dropout")
 
 
@@ -40,11 +40,11 @@ def _as_trained(recipe: Recipe, model: Any) -> dict[str, Any]:
     return settings if recipe.network == DEFAULT.network else settings | dict.fromkeys(NETWORK_SETTINGS)
 
 
-def _share_of_views(model: Any, recipe: Recipe) -> float:
+def _views_for(model: Any, usual: int, whitened: bool) -> int:
     kernels = sum(len(weights.shape) > 1 for weights in model.trainable_weights)
     if model.count_params() < SMALL_BELOW or kernels >= DEEP_FROM:
-        return SLOW_LEARNER_VIEWS
-    return WHITENED_VIEWS if recipe.whitened else 1
+        return usual * SLOW_LEARNER_VIEWS
+    return usual - WHITENING_SAVES_VIEWS if whitened else usual
 
 
 def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
@@ -94,7 +94,7 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     from train.steering.network import behind_window
 
     if recipe.views and not settings.views:
-        recipe = replace(recipe, views=round(recipe.views * _share_of_views(model, recipe)))
+        recipe = replace(recipe, views=_views_for(model, recipe.views, recipe.whitened))
     window, network = behind_window(model)
     training = Views(rows.training, recipe, window, recipe.views or 0)
     validation = Views(rows.validation, recipe, window, VALIDATION_VIEWS)
