@@ -72,7 +72,8 @@ def first_clean_lap(name, options):
             pieces = (leg.part(slice(400)), leg)  # most fail early
             if not any(replay(piece, Pilot(steer), "middle").score.departures for piece in pieces):
                 seconds = weights.stat().st_mtime - start_s
-                return show(name, steer, f"{seconds:.1f} s, {megabytes:.0f} MB, {int(weights.stem):,} views; ")
+                show(name, steer, f"{seconds:.1f} s, {megabytes:.0f} MB, {int(weights.stem):,} views; ")
+                return
     print(f"{name}: never laps cleanly")
 
 

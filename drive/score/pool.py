@@ -4,7 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from drive.score.entries import Entry
 from drive.score.result import Result
 from drive.score.settings import ScoreSettings
 from drive.score.trial import Scorer, failed, score_entry
-from lapwise.common.cores import usable_cores
+from lapwise.common.cores import results_of, usable_cores
 from lapwise.common.errors import InputError
 from lapwise.common.progress import Advance
 from lapwise.common.user_code import is_python
@@ -86,10 +86,7 @@ def score_in_workers(entries: Sequence[tuple[Entry, Advance]], scorer: Scorer, s
 
     with ThreadPoolExecutor(len(workers)) as threads:
         try:
-            futures = [threads.submit(score, *each) for each in entries]
-            while wait(futures, REPORT_EVERY_S).not_done:  # on Windows, Ctrl-C cannot end a wait that has no limit
-                pass
-            return [future.result() for future in futures]
+            return results_of([threads.submit(score, *each) for each in entries])
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             for worker in (compiler, *workers):

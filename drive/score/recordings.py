@@ -6,7 +6,6 @@ from typing import Any
 
 from data.camera import PITCH_RAD
 from data.car import DEFAULT_SPEED_MPH
-from data.images import Picture
 from data.log.recording import Recording
 from drive.score.figures import figures_of
 from drive.score.result import LogResult, Result, log_caveats
@@ -16,10 +15,9 @@ from lapwise.common.errors import InputError
 from lapwise.common.progress import Advance
 from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
 from sim.evidence import evidence_of
-from sim.lane_position import Keep
-from sim.replay.closed_loop import Trace, from_their_own_line, replay
+from sim.replay.closed_loop import from_their_own_line
+from sim.replay.legs import replay_legs
 from sim.replay.reliability import (
-    CheckedLog,
     check_log,
     judge,
     notes,
@@ -27,10 +25,8 @@ from sim.replay.reliability import (
     overall,
     side_response,
     unknown_share,
-    watched,
 )
 from sim.replay.survey import drivers_line
-from sim.score import Watch
 
 
 class ReplayScorer:
@@ -52,13 +48,13 @@ class ReplayScorer:
         tracks, judgements, evidence, traces = {}, {}, {}, []
         rows = sum(len(leg) for log in self._logs.values() if not log.faults for leg in log.legs)
 
-        def watch(frame: Picture, time_s: float, speed_mph: float, steering: float) -> None:
-            advance(1 / rows)
-            if add_frame:
-                add_frame(frame, time_s, speed_mph, steering)
-
+        delay_s, pitch_rad = self._settings.delay / 1000, PITCH_RAD + math.radians(self._settings.pitch)
         for source, log in self._logs.items():
-            own, own_outputs = self._replay(driver, log, self._starts[source], watch)
+            legs, start = [] if log.faults else log.legs, self._starts[source]  # on the recorded driver's line
+            own, own_outputs = replay_legs(
+                legs, driver, start, delay_s, pitch_rad, lambda done: advance(done / rows), add_frame
+            )
+            own = from_their_own_line(own)
             judgements[source] = judge(log, steer, own, own_outputs)
             tracks[source] = LogResult(
                 verdict=judgements[source].verdict,
@@ -85,18 +81,6 @@ class ReplayScorer:
             evidence=evidence,
             **figures_of([trace.score for trace in traces]),
         )
-
-    def _replay(
-        self, driver: Callable[..., Any], log: CheckedLog, start: Keep, watch: Watch
-    ) -> tuple[list[Trace], list[float]]:
-        """Each leg's trace, and the driver's outputs along them. It starts on the recorded driver's line."""
-        delay_s, pitch_rad = self._settings.delay / 1000, PITCH_RAD + math.radians(self._settings.pitch)
-        outputs: list[float] = []
-        traces = [
-            replay(leg, watched(as_pilot(driver, DEFAULT_SPEED_MPH), outputs), start, delay_s, pitch_rad, watch)
-            for leg in ([] if log.faults else log.legs)
-        ]
-        return from_their_own_line(traces), outputs
 
 
 def _steering_of(driver: Callable[..., Any]) -> Steer:

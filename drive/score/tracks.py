@@ -10,6 +10,7 @@ from drive.score.remembered import RememberedDrive
 from drive.score.result import LapResult, Result
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
+from lapwise.common.cores import side_by_side
 from lapwise.common.progress import Advance
 from models.pilot.pilot import always_straight, as_pilot
 from models.steering.model import SteeringModel
@@ -43,9 +44,14 @@ class TrackScorer:
         settings, is_baseline = self._settings, driver is always_straight
         tracks, drives, evidence, faults, all_outputs = {}, {}, {}, [], []
         whole_m = settings.laps * sum(world.track.length_m for _, world in self._worlds.values())
-        for label in self._worlds:
+
+        def drive_on(label: str, advance: Advance) -> tuple[Simulation, list[float], LapTrace]:
             watch = self._video.watcher(f"{name}: {label}", driver) if self._video and not is_baseline else None
-            drive, outputs, trace = self._drive(label, driver, lambda metres: advance(metres / whole_m), watch)
+            return self._drive(label, driver, lambda metres: advance(metres / whole_m), watch)
+
+        threaded = isinstance(driver, SteeringModel) and not self._video  # a user's function may keep state
+        driven = side_by_side(drive_on, self._worlds, advance, threaded=threaded)
+        for label, (drive, outputs, trace) in zip(self._worlds, driven, strict=True):
             drives[label] = drive
             stall = f"The car stopped gaining ground on {label}, after {drive.progress_m:.0f} m. Check its throttle."
             own_faults = list(filter(None, [stall if drive.stalled else None, output_fault(outputs)]))

@@ -1,15 +1,13 @@
 """Batches, and making them on other threads while a network learns. This needs no Keras."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lapwise.common.cores import usable_cores
+from lapwise.common.cores import ahead_of_time, usable_cores
 
 WORKERS = min(8, max(1, usable_cores() // 2))
 Batch = tuple[NDArray[Any], ...]  # inputs, targets and, optionally, each target's weight in the loss
@@ -25,12 +23,5 @@ def random_jobs(make_batch: MakeBatch, seed: int) -> Iterator[BatchJob]:
 
 
 def prefetched(jobs: Iterable[BatchJob]) -> Generator[Batch, None, None]:
-    """The jobs' batches in order, made a few steps ahead. An exception in a job is raised here unchanged."""
-    waiting: deque[Future[Batch]] = deque()
-    with ThreadPoolExecutor(WORKERS) as pool:
-        for job in jobs:
-            waiting.append(pool.submit(job))
-            if len(waiting) > WORKERS + 2:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    """The jobs' batches in order, made a few steps ahead. Half of the cores are left for the network."""
+    return ahead_of_time(jobs, WORKERS)

@@ -1,7 +1,6 @@
 """Whether a trained model drives: each log's held-out stretches are replayed, and a lap of the rest."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,8 @@ from models.pilot.pilot import Pilot, Steer, always_straight
 from sim.lane_position import Keep
 from sim.replay.closed_loop import Trace, replay
 from sim.replay.dead_reckoning import spaced
-from sim.replay.reliability import CheckedLog, Judgement, judge, notes, overall, watched
+from sim.replay.legs import replay_legs
+from sim.replay.reliability import CheckedLog, Judgement, judge, notes, overall
 from sim.replay.survey import Leg
 from sim.score import total
 from train.steering.labels import Example, Split
@@ -49,18 +49,6 @@ def _up_to(legs: Sequence[Leg], metres: float) -> list[Leg]:
     return chosen
 
 
-def _replayed(steer: Steer, legs: Sequence[Leg], keep: Keep) -> tuple[list[Trace], list[float]]:
-    """Each leg's trace, and the model's outputs along them all. The longest starts first, beside the others."""
-    outputs: list[list[float]] = [[] for _ in legs]
-    with ThreadPoolExecutor(2) as pool:
-        longest_first = sorted(range(len(legs)), key=lambda index: -len(legs[index]))
-        jobs = {
-            index: pool.submit(replay, legs[index], watched(Pilot(steer), outputs[index]), keep)
-            for index in longest_first
-        }
-        return [jobs[index].result() for index in range(len(legs))], [output for own in outputs for output in own]
-
-
 def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split, keep: Keep) -> Evaluation:
     judgements, details, trusted = {}, [], []
     for log in logs:
@@ -68,7 +56,7 @@ def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split, keep: Keep)
         own = [leg for leg in split.held_out if leg.drive.recording is log.recording]
         held_out = _up_to(own, MOST_HELD_OUT_M)
         lap = _up_to(sorted(log.legs, key=lambda leg: -leg.length_m), LAP_M)
-        traces, outputs = _replayed(steer, [] if log.faults else held_out + lap, keep)
+        traces, outputs = replay_legs([] if log.faults else held_out + lap, steer, keep)
         judgements[name] = judge(log, steer, traces, outputs, own)
         trusted += traces
         said = notes(log)

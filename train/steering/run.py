@@ -44,7 +44,7 @@ def _views_for(model: Any, usual: int, whitened: bool) -> int:
     kernels = sum(len(weights.shape) > 1 for weights in model.trainable_weights)
     if model.count_params() < SMALL_BELOW or kernels >= DEEP_FROM:
         return usual * SLOW_LEARNER_VIEWS
-    return usual - WHITENING_SAVES_VIEWS if whitened else usual
+    return max(usual - WHITENING_SAVES_VIEWS, usual // 2) if whitened else usual
 
 
 def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
