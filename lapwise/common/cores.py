@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from lapwise.common.progress import Advance
@@ -32,10 +32,12 @@ def ahead_of_time(jobs: Iterable[Callable[[], Done]], threads: int) -> Generator
 
 
 def results_of(futures: Sequence[Future[Done]]) -> list[Done]:
-    for future in futures:
-        while not wait([future], WAKE_EVERY_S).done:
-            pass
-        future.result()  # a failure is raised at once
+    """In order. A failure is raised at once."""
+    running = set(futures)
+    while running:
+        done, running = wait(running, WAKE_EVERY_S, FIRST_EXCEPTION)
+        for future in done:
+            future.result()
     return [future.result() for future in futures]
 
 

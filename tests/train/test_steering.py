@@ -28,6 +28,7 @@ from train.steering import batches as views
 from train.steering.fit import fit
 from train.steering.labels import Example, Target, split
 from train.steering.settings import CLASSIC, DEFAULT, RECIPES, SIDES
+from train.steering.whitening import OUTPUT_SD
 
 TOUR = Path(__file__).parents[2] / "docs/tour.ipynb"
 AHEAD = Target(0.0, (0.0, 9.0))
@@ -133,6 +134,20 @@ def test_fine_tuning_starts_from_the_model(trained, short_log, recording, tmp_pa
     changes = [abs(after(recording.frame(row)) - before(recording.frame(row))) for row in range(0, 400, 40)]
     assert 0 < np.mean(changes) < 0.05
     assert json.loads(load_compiled(tmp_path / "tuned.keras").description.settings)["views_seen"] == 640
+    old, new = (keras.models.load_model(path).get_layer("whitening") for path in (trained, tmp_path / "tuned.keras"))
+    assert np.array_equal(old.kernel, new.kernel)
+
+
+def test_the_first_layer_gives_unrelated_features_of_one_size(trained, recording):
+    model = keras.models.load_model(trained)
+    features = np.stack([recording.frame(row) for row in range(0, 400, 20)])
+    for layer in model.layers[:4]:
+        features = layer(features)
+    positive, negative = np.split(np.array(features).reshape(-1, 24), 2, axis=1)
+    signed = positive - negative
+    assert signed.std(axis=0) == pytest.approx(OUTPUT_SD, rel=0.6)
+    assert np.abs(np.corrcoef(signed.T) - np.eye(12)).mean() < 0.15
+    assert model.count_params() == 252_219
 
 
 @pytest.mark.parametrize(("name", "parameters", "top"), [("classic", 2_712_951, 70), ("sides", 252_219, 75)])

@@ -96,6 +96,29 @@ def test_an_ordinary_client_works(monkeypatch, server, grey, transports):
 
 
 MALFORMED = ["", "x", "9", "4", "42", "42[", "42{}", "42[]", '42["other"]', "451-[", "43", "b!", "42" + "[" * 5000]
+MALFORMED += [
+    '42["telemetry",',
+    '42["telemetry",]',
+    '42["telemetry",' + "[" * 5000,
+    '42["telemetry",' + "9" * 5000 + "]",
+]
+
+
+def test_a_frame_is_answered_alike_with_and_without_the_library(server, dial, grey):
+    client, message = dial(server.port), telemetry(grey(120), 0, 0, 0)
+    for written in (message, message.replace('["telemetry",', '[ "telemetry", ')):
+        client.send(written)
+        assert client.receive().steering == 0.2
+
+
+def test_a_client_that_has_left_the_namespace_is_not_driven(server, dial, grey):
+    client = dial(server.port)
+    client.send_frame(grey(120), 0, 0, 0)
+    client.receive()
+    for message in ("41", telemetry(grey(150), 0, 0, 0), "2"):
+        client.send(message)
+    assert not any("steer" in message for message in iter(client.message, "3"))
+    assert server.last_step.command.steering == 0.2
 
 
 def test_malformed_messages_leave_the_connection_working(server, dial, grey, capfd):
