@@ -5,6 +5,7 @@ python benchmarks/reading.py LOG MODEL
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -71,9 +72,14 @@ def main(source: Path, model: Path) -> None:
             environment = os.environ | {"LAPWISE_CACHE": str(Path(scratch, "cache"))}
             subprocess.run([sys.executable, *map(str, arguments)], env=environment, check=True, capture_output=True)
 
-        start_s = time.perf_counter()
-        first_s = cpu_s(lambda: run("-c", OPEN_HERE, model), 1)
-        print(f"first open {first_s:.1f} s ({time.perf_counter() - start_s:.1f} s by the clock)")
+        for name, command in {"from Python": ["-c", OPEN_HERE], "by a command": ["-m", "models"]}.items():
+            times_s = []
+            for _ in range(3):
+                shutil.rmtree(Path(scratch, "cache"), ignore_errors=True)
+                start_s = time.perf_counter()
+                run(*command, model)
+                times_s.append(time.perf_counter() - start_s)
+            print(f"first open {name}: {min(times_s):.1f} s by the clock")
         later_s = cpu_s(lambda: run("-c", OPEN_HERE, model))
         run("-m", "models", model, "--upgrade", Path(scratch, "new.h5"))
         keras_s = cpu_s(lambda: run("-c", OPEN_IN_KERAS, Path(scratch, "new.h5")), 1)

@@ -8,7 +8,7 @@ from lapwise.common.errors import InputError
 from lapwise.env_registration import register_environment
 from lapwise.own_packages import import_own_packages, refuse_others_modules
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Pilot", "load_steering", "read_recording", "score", "serve", "train", "views"]
 
 import_own_packages()

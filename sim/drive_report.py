@@ -42,6 +42,8 @@ def add_evidence(report: Report, evidence: Evidence, anchor: str) -> None:
     note = f"The colour is the car's distance from its line: {evidence.line}."
     note += " Each number is a miss: red left the road, and yellow only the lane." if misses else ""
     note += " Separate stretches are drawn side by side." if len(routes) > 1 else ""
+    if evidence.logged_steering is not None:  # a replay
+        note += " The path is worked out from the recording, so it drifts, and laps do not lie on top of each other."
     report.map(Map("Where it drove", note, MAP_KEY, routes, markers))
     for number, miss in misses:
         report.folded_pictures(f"{number}. {miss.words}", miss.frames, f"{anchor}-{number}", number <= MISSES_OPEN)

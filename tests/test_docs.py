@@ -15,7 +15,7 @@ from sim.unity.client import UnityClient
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHORTENED = {"train": ["--views", "640"], "drive": ["--laps", "0.01"], "drive.score": ["--laps", "0.01"]}
-SERVES_FOR_EVER = ROOT / "docs/overlays.md"  # each of its examples has a test of its own
+SERVES_FOR_EVER = ROOT / "docs/server.md"  # each of its examples has a test of its own
 NEEDS_PYTORCH = ROOT / "docs/pytorch.md"  # benchmarks/pytorch_example.py runs it; its last example needs none
 PACKAGES = ("lapwise", "drive", "train", "sim", "models", "data")
 
@@ -89,8 +89,12 @@ def test_the_example_of_a_pilot_s_file(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Shortcuts for importing a huge library. They change the whole process, so only our own commands take them."""
+"""Shortcuts for importing a huge library. Those that leave a mark on the process are only for our own commands."""
 
 import gc
 import sys
@@ -21,17 +21,17 @@ def own_process() -> Iterator[None]:
 
 @contextmanager
 def quick_import(without: Iterable[str]) -> Iterator[None]:
-    """Inside, the modules `without` seem not to be installed. What is imported is never searched for garbage."""
-    if not _is_own_process.get():
-        yield
-        return
-    hidden = [name for name in without if name not in sys.modules]
+    """Inside, garbage is not searched for. In a command, the modules `without` also seem not to be installed."""
+    hidden = [name for name in without if name not in sys.modules and _is_own_process.get()]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    was_collecting = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
-        gc.enable()
+        if _is_own_process.get():
+            gc.freeze()  # what was imported lasts until the end, so it need never be searched
+        if was_collecting:
+            gc.enable()
         for name in hidden:
             del sys.modules[name]

@@ -27,5 +27,5 @@ def test_a_user_s_process_is_left_as_it_is():
     frozen = gc.get_freeze_count()
     with quick_import(without=["colorsys"]):
         assert importlib.import_module("colorsys").rgb_to_hsv(0, 0, 0) == (0, 0, 0)
-        assert gc.isenabled()
+    assert gc.isenabled()
     assert gc.get_freeze_count() == frozen

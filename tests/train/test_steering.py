@@ -124,7 +124,7 @@ def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recordi
     assert model.count_params() == 252_219
     with h5py.File(trained) as file:
         settings = json.loads(file.attrs["lapwise"])
-    assert (settings["recipe"]["views"], settings["data"]["rows"]) == (8000, len(recording))
+    assert (settings["recipe"]["views"], settings["data"]["rows"]) == (10_000, len(recording))
     assert "Too few sharp bends" in trained.with_suffix(".html").read_text(encoding="utf-8")
 
 

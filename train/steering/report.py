@@ -27,6 +27,7 @@ SETTINGS = {  # those of a recipe that the report shows, each with its name and 
     "rows": ("Rows kept of each frame", "{0[0]} to {0[1]}"),
     "size": ("Resized to", "{0[0]} rows by {0[1]} columns"),
     "reach": ("Pixels scaled to", "±{:g}"),
+    "whitened": ("First layer", "whitening filters, worked out from the pictures and not trained"),
     "dropout": ("Dropout", "{:.0%}"),
     "keep": ("Where it aims on two lanes", "{}"),
     "correction": ("Steering added for the left camera", "{:g}"),
@@ -88,9 +89,8 @@ def _add_replays(report: Report, steer: Steer, evaluation: Evaluation) -> None:
 
 
 def _in_words(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return [
-        (name, form.format(settings[key])) for key, (name, form) in SETTINGS.items() if settings.get(key) is not None
-    ]
+    shown = {key: value for key, value in settings.items() if value is not None and value is not False}
+    return [(name, form.format(shown[key])) for key, (name, form) in SETTINGS.items() if key in shown]
 
 
 def training_report(
