@@ -124,7 +124,7 @@ def test_the_file_opens_in_stock_keras_and_says_how_it_was_made(trained, recordi
     assert model.count_params() == 252_219
     with h5py.File(trained) as file:
         settings = json.loads(file.attrs["lapwise"])
-    assert (settings["recipe"]["views"], settings["data"]["rows"]) == (10_000, len(recording))
+    assert (settings["recipe"]["views"], settings["data"]["rows"]) == (8000, len(recording))
     assert "Too few sharp bends" in trained.with_suffix(".html").read_text(encoding="utf-8")
 
 
@@ -173,6 +173,11 @@ def test_a_broken_run_writes_no_model(short_log, tmp_path, capsys, monkeypatch, 
         main(["--log", short_log, "--views", "320", "--learning-rate", rate, "--out", str(tmp_path / "m.h5")])
     assert words in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_very_short_run_is_not_taken_for_a_collapse(short_log, tmp_path, capsys):
+    main(["--log", short_log, "--views", "320", "--out", str(tmp_path / "m.h5")])
+    assert "collapsed" not in capsys.readouterr().err
 
 
 def test_a_worker_s_error_surfaces_as_itself(short_log, tmp_path, monkeypatch):

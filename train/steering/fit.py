@@ -26,7 +26,8 @@ GENTLER_BY = 5
 VALIDATION_BATCH = 64
 WHITENING_VIEWS = 64
 CLEARLY_WORSE = 1.2  # times the lowest validation loss. That loss is noisy, so later weights win unless they pass this
-CONSTANT_BELOW = 0.03  # of the labels' standard deviation
+# Shares of the labels' standard deviation. A whitened network starts nearly constant, and collapses only by dying.
+CONSTANT_BELOW, WHITENED_CONSTANT_BELOW = 0.03, 1e-4
 
 
 @dataclass
@@ -50,12 +51,13 @@ class History:
 class _Validation:
     """Scores the network on the same views at every check, and remembers its best weights."""
 
-    def __init__(self, views: Views, remedy: str) -> None:
+    def __init__(self, views: Views, remedy: str, whitened: bool) -> None:
         jobs = views.epoch(np.random.default_rng(0), VALIDATION_BATCH)
         self._batches = [job() for job in islice(jobs, VALIDATION_VIEWS // VALIDATION_BATCH)]
         self._lowest_loss, self._checks, self._remedy = math.inf, 0, remedy
         self.pictures = self._batches[0][0]
         self.labels = np.concatenate([labels for _, labels in self._batches])
+        self._constant_below = (WHITENED_CONSTANT_BELOW if whitened else CONSTANT_BELOW) * self.labels.std()
         self.best_weights: list[Any] = []
         self.best_predictions = np.zeros(0)
 
@@ -71,7 +73,7 @@ class _Validation:
         return {"loss": loss}
 
     def refuse_collapse(self, predictions: Floats) -> None:
-        if predictions.std() <= CONSTANT_BELOW * self.labels.std():
+        if predictions.std() <= self._constant_below:
             steers = f"the network steers {predictions[0]:+.3f} always"
             raise Failed(f"Training collapsed: {steers}. No model was written. {self._remedy}")
 
@@ -103,7 +105,7 @@ def _fit_once(network: Any, training: Views, validation: Views, recipe: Recipe) 
     steps = recipe.epochs * math.ceil(training.count / recipe.batch_size)
     rate = recipe.learning_rate
     remedy = f"Try a --learning-rate below {rate:g}, or another --seed."
-    validate = _Validation(validation, remedy)
+    validate = _Validation(validation, remedy, recipe.whitened)
     if recipe.new_design:
         quieten(network, validate.pictures[:8], float(validate.labels.std()))
 
