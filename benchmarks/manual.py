@@ -38,6 +38,7 @@ parser.add_argument("source", choices=("wheel", "git"))
 for name in ("lake", "jungle", "clip", "gtsrb"):
     parser.add_argument(f"--{name}", type=lambda text: Path(text).resolve(), required=True)
 parser.add_argument("--torch", default="torch", help="what pip is to install as PyTorch")
+parser.add_argument("--only", nargs="+", metavar="PAGE", help="such as server.md")
 args = parser.parse_args()
 
 
@@ -85,7 +86,7 @@ def jobs_of(page, folder):
         language, code = block.groups()
         if language == "python" and (named := FILE_NAMED.search(text[: block.start()])):
             (folder / named[1]).write_text(code, encoding="utf-8")
-        elif language == "python" and "with Server(" in code:
+        elif language == "python" and "Server(" in code:
             commands.append(("a server", ["-c", script + code], True))
             script = code.partition("def steer")[0]  # the next goes on from its imports
         elif language == "python":
@@ -118,6 +119,8 @@ with tempfile.TemporaryDirectory() as scratch:
     links |= {"frames": inputs / "drawn/IMG", "masks": inputs / "drawn/masks", "IMG": args.lake / "IMG"}
     failures = count = 0
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("docs/*.ipynb")):
+        if args.only and page.name not in args.only:
+            continue
         folder = shutil.copytree(inputs, home / f"my {page.stem}", ignore=shutil.ignore_patterns("drawn"))
         shutil.copy(args.lake / "driving_log.csv", folder)
         for name, target in links.items():
