@@ -138,6 +138,22 @@ def test_fine_tuning_starts_from_the_model(trained, short_log, recording, tmp_pa
     assert np.array_equal(old.kernel, new.kernel)
 
 
+def test_a_model_is_tuned_under_its_own_name_and_the_earlier_one_is_kept(trained, short_log, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(trained, "model.h5")
+    main(["--log", short_log, "--from", "model.h5", "--views", "64"])
+    assert Path("model.1.h5").read_bytes() == trained.read_bytes() != Path("model.h5").read_bytes()
+
+
+def test_weights_are_not_parted_from_their_json(fixtures, short_log, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for suffix in (".h5", ".json"):
+        shutil.copy(fixtures / f"legacy-models/k1_json{suffix}", f"model{suffix}")
+    with pytest.raises(SystemExit):
+        main(["--log", short_log, "--from", "model.json"])
+    assert "model.h5 is the input being read" in capsys.readouterr().err
+
+
 def test_the_first_layer_gives_unrelated_features_of_one_size(trained, recording):
     model = keras.models.load_model(trained)
     features = np.stack([recording.frame(row) for row in range(0, 400, 20)])

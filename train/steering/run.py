@@ -80,9 +80,11 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     recordings = read_recordings(settings.logs)
     if settings.from_ and not settings.from_.exists():
         raise InputError(f"There is no model at {settings.from_}.")
-    inputs = [*model_files(settings.from_), *log_files(recordings)]
-    for path in (settings.out, settings.report_path, *figure_files(settings.figures)):
-        prepare_output(path, inputs)
+    start, log_paths = model_files(settings.from_), log_files(recordings)
+    # A model may be tuned under its own name, since the earlier file is kept. One in two files would be parted.
+    prepare_output(settings.out, [*(start if len(start) > 1 else []), *log_paths])
+    for path in (settings.report_path, *figure_files(settings.figures)):
+        prepare_output(path, [*start, *log_paths])
 
     # A mistake in a network is found before the survey. Otherwise Keras's slow import waits until the logs are good.
     model, recipe = _starting_model(recipe, settings) if settings.network else (None, recipe)
