@@ -105,7 +105,7 @@ class _UnitySocket:
     def wait(self) -> str | None:
         """The next message for the library, or None once the connection has ended.
 
-        Frames go straight to `on_telemetry`, since the library's layers and queues take as long as the network.
+        Frames go straight to `on_telemetry`, since the library's layers and queues add a tenth to a round trip.
         """
         while (message := self._next_message()) and self.on_telemetry and message.startswith(_TELEMETRY):
             try:
@@ -227,7 +227,8 @@ def serve(
         def send(event: str, fields: Mapping[str, str]) -> None:
             connection = environ.get("lapwise.socket")
             if connection and connection.answering is eventlet.getcurrent():
-                connection.send(_event(event, fields))  # a client that does not read holds up only itself
+                with suppress(OSError):  # a frame whose sender has just gone must still reach the observers
+                    connection.send(_event(event, fields))  # a client that does not read holds up only itself
             elif threading.get_ident() == own_thread:
                 server.emit(event, fields, to=sid, ignore_queue=True)
                 sleep(0)  # the writer sends it now, before any observer is told

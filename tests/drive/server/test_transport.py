@@ -111,6 +111,18 @@ def test_a_frame_is_answered_alike_with_and_without_the_library(server, dial, gr
         assert client.receive().steering == 0.2
 
 
+def test_a_frame_whose_reply_cannot_be_sent_is_still_observed(monkeypatch, server, dial, grey, eventually):
+    def broken(*_):
+        raise BrokenPipeError
+
+    client = dial(server.port)
+    client.send_frame(grey(120), 0, 0, 0)
+    client.receive()
+    monkeypatch.setattr(transport._UnitySocket, "send", broken)
+    client.send_frame(grey(150), 0, 0, 0)
+    eventually(lambda: server.last_step and server.last_step.command.steering == 0.5, 10)
+
+
 def test_a_client_that_has_left_the_namespace_is_not_driven(server, dial, grey):
     client = dial(server.port)
     client.send_frame(grey(120), 0, 0, 0)
