@@ -23,9 +23,12 @@ network = onnxruntime.InferenceSession(path, options)
 
 
 class QuickAcks(ServerConnection):
-    def data_received(self, data):
+    def ask_for_quick_acks(self):
         if hasattr(socket, "TCP_QUICKACK"):
             self.transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+    def data_received(self, data):
+        self.ask_for_quick_acks()
         super().data_received(data)
 
 
@@ -40,8 +43,7 @@ async def drive(simulator):
             road = cv2.resize(frame[60:135], (200, 66)).transpose(2, 0, 1)[None].astype(np.float32, order="C")
             steering, throttle = network.run(None, {"road": road})[0].item(), 0.1 * (9 - float(fields["speed"]))
             await simulator.send(f'42["steer",{{"steering_angle":"{steering}","throttle":"{throttle}"}}]')
-            if hasattr(socket, "TCP_QUICKACK"):  # sending turns them off
-                simulator.transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+            simulator.ask_for_quick_acks()  # sending turns them off
 
 
 async def main():

@@ -33,14 +33,17 @@ class Timed:
         self.server = stack.enter_context(started([port if word == "PORT" else word for word in command]))
         self.client = stack.enter_context(connect(port, frames[0], modern))
         self.first_s, self.paced, self.unpaced, self.cpu_s = time.perf_counter() - start_s, [], [], 0.0
-        skip_nudges(self.client) if not modern else None
-        round_trips_ms(self.client, frames, 30, 30)
         self.modern = modern
+        self.catch_up()
+        round_trips_ms(self.client, frames, 30, 30)
+
+    def catch_up(self):
+        if not self.modern:  # the starter kit sends no nudges, and answers no pings
+            skip_nudges(self.client)
 
     def take_turn(self, start):
         some = frames[start % len(frames) :] + frames
-        if not self.modern:
-            skip_nudges(self.client)
+        self.catch_up()
         round_trips_ms(self.client, some, 5, 60)
         cpu_s = sum(self.server.cpu_times()[:2])
         self.paced += list(round_trips_ms(self.client, some, 30, 60))
@@ -48,8 +51,7 @@ class Timed:
         self.unpaced += list(round_trips_ms(self.client, some, 15))
 
     def steering(self):
-        if not self.modern:
-            skip_nudges(self.client)
+        self.catch_up()
         return np.array([self.client.write(frame) or self.client.receive().steering for frame in frames[::10]])
 
     def row(self):

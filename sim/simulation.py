@@ -7,7 +7,7 @@ from typing import NamedTuple
 from data.camera import AUTONOMOUS_PITCH_RAD, Camera
 from data.car import CAMERA_AHEAD_OF_BODY_M, LOCK_DEG
 from data.images import Picture, decode_jpeg, encode_jpeg
-from lapwise.common.progress import Advance
+from lapwise.common.cores import Advance
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.car import Car
 from sim.lane_position import lane_room_m, road_room_m
@@ -75,11 +75,11 @@ class Simulation:
         """The car is standing on purpose, so the time so far is no stall."""
         self._milestone_s = self.time_s
 
-    def picture(self, camera: Camera = AUTONOMOUS_CAMERA) -> Picture:
-        return self.world.render(self.car.pose, camera, self.footing)
+    def picture(self) -> Picture:
+        return self.world.render(self.car.pose, AUTONOMOUS_CAMERA, self.footing)
 
-    def frame(self, camera: Camera = AUTONOMOUS_CAMERA) -> bytes:
-        return encode_jpeg(self.picture(camera))
+    def frame(self) -> bytes:
+        return encode_jpeg(self.picture())
 
     def ground_truth(self) -> GroundTruth:
         body, lap = self.car.pose.body, 1 + int(max(self.progress_m, 0) / self.world.track.length_m)

@@ -25,8 +25,10 @@ class Conditions:
     def in_words(self) -> list[tuple[str, str]]:
         said = [("Speed", f"{self.speed:g} mph" if self.speed else "as recorded"), ("Delay", f"{self.delay:g} ms")]
         if self.weather is None:
-            tilt = f"points {abs(self.pitch or 0):g} degrees {'lower' if (self.pitch or 0) > 0 else 'higher'}"
-            said.append(("Camera", tilt if self.pitch else "as recorded"))
+            camera = "as recorded"
+            if self.pitch:
+                camera = f"points {abs(self.pitch):g} degrees {'lower' if self.pitch > 0 else 'higher'}"
+            said.append(("Camera", camera))
         else:
             said += [
                 ("Laps", f"{self.laps:g}" + ", the other way round" * bool(self.reverse)),

@@ -13,9 +13,8 @@ from drive.score.entries import Entry
 from drive.score.result import Result
 from drive.score.settings import ScoreSettings
 from drive.score.trial import Scorer, failed, score_entry
-from lapwise.common.cores import results_of, usable_cores
+from lapwise.common.cores import Advance, results_of, usable_cores
 from lapwise.common.errors import InputError
-from lapwise.common.progress import Advance
 from lapwise.common.user_code import is_python
 from lapwise.common.worker import Worker
 from models.load import compiles_slowly, load_compiled

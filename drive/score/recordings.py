@@ -11,8 +11,8 @@ from drive.score.figures import figures_of
 from drive.score.result import LogResult, Result, log_caveats
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
+from lapwise.common.cores import Advance
 from lapwise.common.errors import InputError
-from lapwise.common.progress import Advance
 from models.pilot.pilot import Steer, always_straight, as_pilot, steering_function, with_clock
 from sim.evidence import evidence_of
 from sim.replay.closed_loop import from_their_own_line

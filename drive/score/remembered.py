@@ -9,7 +9,7 @@ import hashlib
 import numpy as np
 
 from data.images import decode_jpeg
-from lapwise.common.progress import Advance
+from lapwise.common.cores import Advance
 from models.files import cache
 from models.pilot.pilot import Pilot
 from models.steering.model import SteeringModel

@@ -19,8 +19,9 @@ from drive.score.settings import ScoreSettings
 from drive.score.tracks import TrackScorer
 from drive.score.trial import Scorer, score_entry
 from drive.score.video import ScoreVideo
+from lapwise.common.cores import Advance
 from lapwise.common.messages import say
-from lapwise.common.progress import Advance, progress
+from lapwise.common.progress import progress
 from lapwise.common.safe_write import atomic, prepare_output
 from models.pilot.pilot import always_straight
 

@@ -10,8 +10,7 @@ from drive.score.remembered import RememberedDrive
 from drive.score.result import LapResult, Result
 from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
-from lapwise.common.cores import side_by_side
-from lapwise.common.progress import Advance
+from lapwise.common.cores import Advance, side_by_side
 from models.pilot.pilot import always_straight, as_pilot
 from models.steering.model import SteeringModel
 from sim.evidence import evidence_of

@@ -10,9 +10,9 @@ from drive.drivers import open_driver
 from drive.score.entries import Entry
 from drive.score.result import FOUND_CAVEAT, PreprocessingUsed, Result
 from drive.score.settings import ScoreSettings
+from lapwise.common.cores import Advance
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
-from lapwise.common.progress import Advance
 from models.pilot.pilot import steering_function
 from models.steering.model import SteeringModel
 

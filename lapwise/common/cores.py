@@ -7,8 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from lapwise.common.progress import Advance
-
+Advance = Callable[[float], None]  # is told how much more of a job is done
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 WAKE_EVERY_S = 0.25  # on Windows, Ctrl-C cannot end a wait that has no limit

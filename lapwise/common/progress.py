@@ -8,11 +8,10 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from lapwise.common.cores import Advance
 from lapwise.common.silence import may_redirect
 
 REFRESH_S = 0.25
-
-Advance = Callable[[float], None]  # is told how much more of a job is done
 
 
 @contextmanager

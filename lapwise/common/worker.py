@@ -16,9 +16,9 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 
+from lapwise.common.cores import Advance
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
-from lapwise.common.progress import Advance
 from lapwise.common.quick_import import own_process
 
 Returned = TypeVar("Returned")

@@ -6,8 +6,7 @@ from typing import Any
 from data.camera import PITCH_RAD
 from data.car import DEFAULT_SPEED_MPH
 from data.images import Picture
-from lapwise.common.cores import side_by_side
-from lapwise.common.progress import Advance
+from lapwise.common.cores import Advance, side_by_side
 from models.pilot.pilot import as_pilot
 from models.steering.model import SteeringModel
 from sim.lane_position import Keep
@@ -39,6 +38,8 @@ def replay_legs(
         return replay(legs[index], pilot, keep, delay_s, pitch_rad, watch)
 
     threaded = isinstance(driver, SteeringModel) and not film  # a user's function may keep state
-    order = sorted(range(len(legs)), key=lambda index: -len(legs[index]) * threaded)  # the longest starts first
+    order = list(range(len(legs)))
+    if threaded:
+        order.sort(key=lambda index: -len(legs[index]))  # the longest starts first
     traces = dict(zip(order, side_by_side(replay_leg, order, advance, threaded=threaded), strict=True))
     return [traces[index] for index in range(len(legs))], [output for own in outputs for output in own]

@@ -3,9 +3,10 @@
 import threading
 import time
 
+from lapwise.common.cores import Advance
 from lapwise.common.errors import InputError, explain
 from lapwise.common.messages import say
-from lapwise.common.progress import Advance, progress
+from lapwise.common.progress import progress
 from sim.options import open_simulation
 from sim.score import Score
 from sim.settings import CLOCK_FIELD, RemoteSettings
