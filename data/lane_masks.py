@@ -40,17 +40,19 @@ class NotALane(Exception):
 def pair_of(picture: Picture, masks: NDArray[Any]) -> Pair:
     """Join a picture of any size and one or more masks, which are non-zero where they mark."""
     mask = cv2.resize((masks > 0) * np.uint8(255), (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-    return np.dstack([cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA), (mask > 127) * np.uint8(255)])
+    resized = cv2.resize(picture, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.merge([resized, (mask > 127) * np.uint8(255)]), np.uint8)
 
 
 def lane_in(mask: Picture) -> NDArray[np.bool_]:
     """Where a mask marks the lane: with 1, grey or a colour on black, despite JPEG artefacts, or as KITTI does."""
-    level = mask.max(axis=2)
+    channels = np.array(cv2.split(mask), np.uint8)  # NumPy is slow on interleaved ones
+    level = channels.max(axis=0)
     peak = int(level.max())
     painted_level = np.median(level[level > JPEG_NOISE]) if peak > JPEG_NOISE else peak
     lane = np.asarray(level > painted_level / 2)
-    if _is_kitti(mask):
-        lane = (mask[..., 0] > 127) & (mask[..., 2] > 127)
+    if _is_kitti(channels):
+        lane = (channels[0] > 127) & (channels[2] > 127)
     elif _has_several_colours(mask, level > (JPEG_NOISE if peak > JPEG_NOISE else 0)):
         raise NotALane("has several colours")
     if max(lane.mean(), lane[: 1 + len(lane) // 10].mean()) > MOST_MARKED:
@@ -58,17 +60,18 @@ def lane_in(mask: Picture) -> NDArray[np.bool_]:
     return lane
 
 
-def _is_kitti(mask: Picture) -> bool:
+def _is_kitti(channels: NDArray[np.uint8]) -> bool:
     """KITTI's masks are magenta for the lane, red for the rest, and black or blue where nothing is judged."""
-    red, green, blue = np.moveaxis(mask > 127, 2, 0)
-    lane, rest = np.mean(red & blue), np.mean(red & ~blue)
-    return bool(not green.any() and lane > LEAST_LANE / 10 and rest > LEAST_LANE and red.mean() > 0.5)
+    red, green, blue = channels > 127
+    if green.any() or red.mean() <= 0.5:
+        return False
+    return bool(np.mean(red & blue) > LEAST_LANE / 10 and np.mean(red & ~blue) > LEAST_LANE)
 
 
 def _has_several_colours(mask: Picture, marked: NDArray[np.bool_]) -> bool:
     """As a mask of a whole scene's classes has. Edges are ignored, since resizing and JPEG blend them."""
     inside = cv2.erode(marked.astype(np.uint8), np.ones((7, 7), np.uint8)) > 0
-    colours = mask[inside][::7].astype(np.float32)
+    colours = mask.reshape(-1, 3)[np.flatnonzero(inside)[::7]].astype(np.float32)
     if not len(colours):
         return False
     usual = np.median(colours, axis=0)

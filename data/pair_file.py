@@ -23,7 +23,7 @@ class PairFile(Mapping[str, NDArray[np.uint8]]):
         weakref.finalize(self, self._file.close)
 
     def __setitem__(self, name: str, pair: NDArray[np.uint8]) -> None:
-        jpeg = simplejpeg.encode_jpeg(np.ascontiguousarray(pair[..., :3]), JPEG_QUALITY)
+        jpeg = simplejpeg.encode_jpeg(cv2.merge(cv2.split(pair)[:3]), JPEG_QUALITY)
         masks = zlib.compress(np.packbits(pair[..., 3:] > 0).tobytes(), 1)
         with self._lock:
             self._places[name] = self._file.seek(0, 2), len(jpeg), len(masks)

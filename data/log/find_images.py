@@ -10,7 +10,7 @@ from pathlib import Path
 from data.camera import HEIGHT, WIDTH
 from data.downloads import LfsPointer
 from data.log.parse import Fault
-from data.log.recording import read_frame
+from data.log.recording import END_OF_JPEG, read_frame
 from data.unity_text import time_in_name
 from lapwise.common.errors import InputError, explain
 
@@ -110,7 +110,7 @@ def _is_there(path: str) -> bool:
         try:
             head = os.read(file, HEAD_BYTES)
             is_frame = head.startswith(b"\xff\xd8") and FRAME_HEADER in head
-            is_whole = is_frame and os.lseek(file, -2, os.SEEK_END) and os.read(file, 2) == b"\xff\xd9"
+            is_whole = is_frame and os.lseek(file, -2, os.SEEK_END) and os.read(file, 2) == END_OF_JPEG
         finally:
             os.close(file)
         if not head:

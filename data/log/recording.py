@@ -11,12 +11,16 @@ from data.camera import HEIGHT, WIDTH
 from data.images import Picture, read_picture
 from lapwise.common.errors import InputError
 
+END_OF_JPEG = b"\xff\xd9"
+
 
 def read_frame(path: str) -> Picture:
     """A camera frame. Damage that a JPEG decoder can step over is let through, so that a long job survives it."""
     try:
-        content = Path(path).read_bytes()
-        quick = simplejpeg.decode_jpeg_header(content, strict=False)[:2] == (HEIGHT, WIDTH) and b"\xff\xd9" in content
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            content = file.read()
+        has_end = content.endswith(END_OF_JPEG) or END_OF_JPEG in content
+        quick = has_end and simplejpeg.decode_jpeg_header(content, strict=False)[:2] == (HEIGHT, WIDTH)
         frame: Picture = simplejpeg.decode_jpeg(content, strict=False) if quick else read_picture(path)
     except ValueError:
         frame = read_picture(path)
