@@ -16,11 +16,12 @@ from models.__main__ import main as describe
 from models.keras_import import keras
 from models.lanes import LaneFinder
 from models.runtime import BUNDLED
+from sim.replay.reproject import Window
 from train.__main__ import main as train
 from train.common.loop import Failed
 from train.lanes.__main__ import main as train_lanes
 from train.steering import fit
-from train.steering.network import starting_model
+from train.steering.network import behind_window, starting_model
 from train.steering.settings import DEFAULT, TrainSettings
 
 ROOT = Path(__file__).parents[2]
@@ -192,3 +193,30 @@ def test_views_are_new_each_epoch_and_validation_is_not(short):
 def test_views_need_no_tensorflow(short):
     script = f"import sys, lapwise; list(lapwise.views({str(short)!r}, views=8)); sys.exit('keras' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=False).returncode == 0
+
+
+def cropped(picture):
+    return keras.layers.Cropping2D(((60, 25), (0, 0)))(picture)
+
+
+def resized(picture, **options):
+    return keras.layers.Resizing(32, 64, **options)(picture)
+
+
+@pytest.mark.parametrize(
+    ("front", "expected"),
+    [
+        (lambda frame: resized(cropped(frame)) / 255, Window(60, 135, 32, 64)),
+        (lambda frame: resized(cropped(frame) / 255), Window(60, 135, 75, 320)),
+        (lambda frame: resized(cropped(frame / 255)), Window()),
+        (lambda frame: resized(cropped(frame)) + resized(frame), Window()),
+        (lambda frame: resized(cropped(frame), crop_to_aspect_ratio=True), Window(60, 135, 75, 320)),
+    ],
+)
+def test_the_part_that_is_trained_steers_as_the_whole_network_does(front, expected):
+    frame = keras.Input((160, 320, 3))
+    model = keras.Model(frame, keras.layers.Dense(1)(keras.layers.Flatten()(front(frame))))
+    window, network = behind_window(model)
+    assert window == expected
+    view = keras.ops.image.resize(FRAME[:, window.top : window.bottom], (window.rows, window.columns))
+    assert np.asarray(network(view)) == pytest.approx(np.asarray(model(FRAME)), rel=1e-3)

@@ -75,18 +75,28 @@ def _on_frames(model: Any, name: str, recipe: Recipe) -> Any:
     return keras.Model(frame, on_picture(model, road, recipe.size))
 
 
+def _is_plain_resize(layer: Any) -> bool:
+    if type(layer) is not keras.layers.Resizing or layer.interpolation != "bilinear":
+        return False
+    return not (layer.antialias or layer.crop_to_aspect_ratio or layer.pad_to_aspect_ratio)
+
+
 def behind_window(model: Any) -> tuple[Window, Any]:
     """The part of the frame that the model keeps, and the layers after that, sharing their weights.
 
     Views are drawn straight at that size, which spares drawing, cropping and resizing whole frames.
     """
-    layers = [layer for layer in model.layers if not isinstance(layer, keras.layers.InputLayer)]
-    window, tensor = Window(), model.inputs[0]
-    if isinstance(layers[0], keras.layers.Cropping2D) and layers[0].output.shape[2:] == (WIDTH, 3):
-        top, bottom = layers[0].cropping[0]
-        tensor = layers[0].output
-        if type(layers[1]) is keras.layers.Resizing and layers[1].interpolation == "bilinear":
-            tensor = layers[1].output
+    window, tensor, output = Window(), model.inputs[0], model.outputs[0]
+    nodes = [node for level in keras.Model(tensor, output)._nodes_by_depth.values() for node in level]
+
+    def next_step(tensor: Any) -> tuple[Any, Any]:
+        """The one layer or operation that takes a tensor, and its output. Both are None if several take it."""
+        takers = [node for node in nodes if any(taken is tensor for taken in node.input_tensors)]
+        return (takers[0].operation, takers[0].outputs[0]) if len(takers) == 1 else (None, None)
+
+    crop, cropped = next_step(tensor)
+    if isinstance(crop, keras.layers.Cropping2D) and cropped.shape[2:] == (WIDTH, 3):
+        (top, bottom), (resize, resized) = crop.cropping[0], next_step(cropped)
+        tensor = resized if _is_plain_resize(resize) else cropped
         window = Window(top, HEIGHT - bottom, *tensor.shape[1:3])
-    output = model.outputs[0]
     return window, keras.Model(tensor, keras.ops.reshape(output[..., :1] if output.ndim > 1 else output, (-1, 1)))
