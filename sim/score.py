@@ -68,11 +68,13 @@ class Score:
         }
 
     def __str__(self) -> str:
-        judged = f" ({self.judged_km:.2f} km judged)" if self.km - self.judged_km >= 0.01 else ""
+        km, judged_km, mean, worst, autonomy = figure_cells(
+            self.as_json(), ("km", "judged", "mean offset", "max offset", "autonomy")
+        )
+        judged = f" ({judged_km} km judged)" if self.km - self.judged_km >= 0.01 else ""
         return (
-            f"{self.km:.2f} km{judged}, {self.departures} departure{'' if self.departures == 1 else 's'}, "
-            f"{self.off_road} off the road, offset {self.mean_offset_m:.2f} m on average and "
-            f"{self.max_offset_m:.2f} m at worst, autonomy {self.autonomy_percent:.0f}%"
+            f"{km} km{judged}, {self.departures} departure{'' if self.departures == 1 else 's'}, "
+            f"{self.off_road} off the road, offset {mean} on average and {worst} at worst, autonomy {autonomy}"
         )
 
 
