@@ -12,7 +12,7 @@ from drive.score.settings import ScoreSettings
 from drive.score.video import ScoreVideo
 from lapwise.common.cores import Advance, side_by_side
 from models.pilot.pilot import always_straight, as_pilot
-from models.steering.model import SteeringModel
+from models.steering.model import SteeringModel, may_share
 from sim.evidence import evidence_of
 from sim.options import world_of
 from sim.replay.reliability import judge_laps, output_fault, watched
@@ -48,7 +48,7 @@ class TrackScorer:
             watch = self._video.watcher(f"{name}: {label}", driver) if self._video and not is_baseline else None
             return self._drive(label, driver, lambda metres: advance(metres / whole_m), watch)
 
-        threaded = isinstance(driver, SteeringModel) and not self._video  # a user's function may keep state
+        threaded = may_share(driver) and not self._video
         driven = side_by_side(drive_on, self._worlds, advance, threaded=threaded)
         for label, (drive, outputs, trace) in zip(self._worlds, driven, strict=True):
             drives[label] = drive

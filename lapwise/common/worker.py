@@ -1,9 +1,11 @@
 """A worker process that runs functions for its parent, so that one which crashes or hangs costs only its own call.
 
+It also lets two jobs that both hold the GIL run side by side.
 `multiprocessing` is not used: it would run a user's script again, and cannot end one stuck call.
 """
 
 import logging
+import math
 import os
 import pickle
 import queue
@@ -11,13 +13,14 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import IO, Any, TypeVar
 
-from lapwise.common.cores import Advance
-from lapwise.common.errors import InputError
+from lapwise.common.cores import WAKE_EVERY_S, Advance
+from lapwise.common.errors import InputError, explain, explaining_missing_dlls
 from lapwise.common.messages import say
 from lapwise.common.quick_import import own_process
 
@@ -25,6 +28,10 @@ Returned = TypeVar("Returned")
 
 START = "import sys; sys.path[:] = sys.argv[1:]; from lapwise.common.worker import serve; serve()"
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+
+
+class Crashed(InputError):
+    """The process ended in the middle of a call."""
 
 
 def _send(pipe: IO[bytes], *message: object) -> None:
@@ -38,6 +45,7 @@ class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._reader: threading.Thread | None = None
         self._closed, self._lock = False, threading.Lock()
 
     @property
@@ -51,26 +59,47 @@ class Worker:
 
         It fails if it takes longer than the first `patience_s` to advance at all, or the second to advance again.
         """
-        wait_s = patience_s[0]
+        return self.start(function, *arguments, patience_s=patience_s, advance=advance)()
+
+    def start(
+        self,
+        function: Callable[..., Returned],
+        *arguments: object,
+        patience_s: tuple[float, float] = (math.inf, math.inf),
+        advance: Advance = lambda _: None,
+    ) -> Callable[[], Returned]:
+        """Begin a call, and return the function that waits for it. Until then, this process gains no thread."""
         process = self._running()
         assert process.stdin
         with suppress(OSError):  # if the process has gone, its messages say so
-            _send(process.stdin, function, arguments)
+            _send(process.stdin, pickle.dumps((function, arguments)))  # as bytes, so as not to wait for its imports
+        return lambda: self._answer(process, patience_s, advance)
+
+    def _next_message(self, wait_s: float) -> tuple[str, Any]:
+        due_s = time.monotonic() + wait_s
+        while time.monotonic() < due_s:
+            with suppress(queue.Empty):
+                return self._messages.get(timeout=WAKE_EVERY_S)
+        self.stop()
+        raise InputError(f"It gave no answer for {wait_s:.0f} s, and was stopped.")
+
+    def _answer(self, process: "subprocess.Popen[bytes]", patience_s: tuple[float, float], advance: Advance) -> Any:
+        if self._reader is None:
+            self._reader = threading.Thread(target=_read, args=(process.stdout, self._messages), daemon=True)
+            self._reader.start()
+        wait_s = patience_s[0]
         while True:
-            try:
-                kind, value = self._messages.get(timeout=wait_s)
-            except queue.Empty:
-                self.stop()
-                raise InputError(f"It gave no answer for {wait_s:.0f} s, and was stopped.") from None
+            kind, value = self._next_message(wait_s)
             if kind == "returned":
-                returned: Returned = value
-                return returned
+                return value
             if self._closed:
                 raise CancelledError
+            if kind == "refused":
+                raise InputError(value)
             if kind == "ended":
                 status = process.wait()
                 self.stop()
-                raise InputError(f"It crashed the process that ran it (exit status {status}).")
+                raise Crashed(f"It crashed the process that ran it (exit status {status}).")
             if kind == "advanced":
                 wait_s = patience_s[1]
                 advance(value)
@@ -86,8 +115,7 @@ class Worker:
                 self._process = subprocess.Popen(
                     command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD
                 )
-                self._messages = queue.SimpleQueue()
-                threading.Thread(target=_read, args=(self._process.stdout, self._messages), daemon=True).start()
+                self._messages, self._reader = queue.SimpleQueue(), None
             return self._process
 
     def stop(self) -> None:
@@ -98,6 +126,8 @@ class Worker:
             process.wait()
             with suppress(OSError):
                 process.stdin.close()
+            if self._reader is None and process.stdout:
+                process.stdout.close()
 
     def close(self) -> None:
         """Stop for good. Any thread may do so, and a call in progress is then cancelled."""
@@ -106,7 +136,7 @@ class Worker:
 
 
 def _read(pipe: IO[bytes], messages: "queue.SimpleQueue[tuple[str, Any]]") -> None:
-    with pipe, suppress(EOFError, pickle.UnpicklingError):
+    with pipe, suppress(EOFError, ValueError, pickle.UnpicklingError):
         while True:
             messages.put(pickle.load(pipe))
     messages.put(("ended", None))
@@ -132,5 +162,10 @@ def serve() -> None:
     logging.getLogger("lapwise").addHandler(ToParent())
     with suppress(EOFError), own_process():
         while True:
-            function, arguments = pickle.load(calls)
-            answer("returned", function(*arguments, lambda amount: answer("advanced", amount)))
+            (call,) = pickle.load(calls)
+            try:
+                with explaining_missing_dlls():
+                    function, arguments = pickle.loads(call)
+                answer("returned", function(*arguments, lambda amount: answer("advanced", amount)))
+            except (InputError, OSError) as error:
+                answer("refused", explain(error))

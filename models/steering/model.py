@@ -193,6 +193,11 @@ def _follows_the_course(description: Description) -> bool:
     return description.input_shape == COURSE_SHAPE and recent and description.starts_with_convolution
 
 
+def may_share(driver: Callable[..., Any]) -> bool:
+    """Whether several threads may call it at once. A user's function may keep state."""
+    return isinstance(driver, SteeringModel)
+
+
 def name_of(driver: Callable[..., Any]) -> str:
     """What to call a loaded model, a steering function or a `Pilot`."""
     steer = steering_function(driver) or driver

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.arrays import Floats
-from data.camera import CAMERA_RIGHT_M, PITCH_RAD, YAW_RAD, Camera
+from data.camera import CAMERA_RIGHT_M, HEIGHT, PITCH_RAD, WIDTH, YAW_RAD, Camera
 from data.car import CAMERA_AHEAD_OF_BODY_M, CAMERA_AHEAD_OF_PIVOT_M, Pose, pursue
 from data.images import Picture
 from models.pilot.pilot import Command, always_straight, with_clock, within_limits
 from sim.lane_position import DESCRIPTIONS, Keep, lane_room_m, line_kept, line_m, road_room_m
-from sim.replay.reproject import nearest_camera, view_from
+from sim.replay.reproject import Window, nearest_camera, view_from
 from sim.replay.survey import Leg
 from sim.score import Score, Tally, Watch
 
@@ -28,6 +28,7 @@ STRAYED_FROM, CARRIED_WITHIN_M = 0.7, 1.0
 # redrawn exactly, so there a view out of reach only loses its edges.
 COMMITTED_ON_HILLS_M, COMMITTED_ON_THE_FLAT_M = 6.0, 20.0
 ACROSS_THE_ROAD_RAD = math.radians(50)  # a car that points this far from the road's direction has left it
+ALL_ROWS = range(HEIGHT)
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,12 @@ class Trace:
         return _view(self.leg, index, self.viewers[index])
 
 
-def _view(leg: Leg, index: int, viewer: Camera) -> Picture:
+def _view(leg: Leg, index: int, viewer: Camera, drawn: range = ALL_ROWS) -> Picture:
     recording, row = leg.drive.recording, int(leg.drive.rows[index])
-    return view_from(viewer, recording, row, nearest_camera(viewer.right_m, recording.images[row]), leg.parallax(index))
+    camera, window = nearest_camera(viewer.right_m, recording.images[row]), Window(drawn.start, drawn.stop, len(drawn))
+    frame = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    frame[drawn.start : drawn.stop] = view_from(viewer, recording, row, camera, leg.parallax(index), window)
+    return frame
 
 
 def _share_of_reach(leg: Leg, index: int, viewer: Camera) -> float:
@@ -151,8 +155,12 @@ def replay(
     delay_s: float = 0.0,
     pitch_rad: float = PITCH_RAD,
     watch: Watch | None = None,
+    drawn: range = ALL_ROWS,
 ) -> Trace:
-    """The virtual car stays level with the recorded one. It starts on the line `keep`, and is put back there."""
+    """The virtual car stays level with the recorded one. It starts on the line `keep`, and is put back there.
+
+    For a model that is known to crop its frames, only the rows `drawn` need be. The others are black.
+    """
     drive, road, seen = leg.drive, leg.road, leg.seen()
     time_s, speed_mph = drive.recording.time_s[drive.rows].tolist(), drive.recording.speed_mph[drive.rows].tolist()
     along_m, width = leg.body_places()[0], road.width_at(drive.distance_m)
@@ -189,7 +197,7 @@ def replay(
         offset_m = right_m - kept_m[index]
         steering = 0.0
         if looks:
-            frame = _view(leg, index, viewer)
+            frame = _view(leg, index, viewer, drawn)
             steering = within_limits(ask(frame, speed_mph[index], time_s[index])).steering
             if watch:
                 watch(frame, time_s[index], speed_mph[index], steering)

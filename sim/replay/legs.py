@@ -8,9 +8,9 @@ from data.car import DEFAULT_SPEED_MPH
 from data.images import Picture
 from lapwise.common.cores import Advance, side_by_side
 from models.pilot.pilot import as_pilot
-from models.steering.model import SteeringModel
+from models.steering.model import may_share
 from sim.lane_position import Keep
-from sim.replay.closed_loop import Trace, replay
+from sim.replay.closed_loop import ALL_ROWS, Trace, replay
 from sim.replay.reliability import watched
 from sim.replay.survey import Leg
 from sim.score import Watch
@@ -24,6 +24,7 @@ def replay_legs(
     pitch_rad: float = PITCH_RAD,
     advance: Advance = lambda _: None,
     film: Watch | None = None,
+    drawn: range = ALL_ROWS,
 ) -> tuple[list[Trace], list[float]]:
     """Each leg's trace, and the driver's outputs along them all. `advance` is told of each row."""
     outputs: list[list[float]] = [[] for _ in legs]
@@ -35,9 +36,9 @@ def replay_legs(
                 film(frame, time_s, speed_mph, steering)
 
         pilot = watched(as_pilot(driver, DEFAULT_SPEED_MPH), outputs[index])
-        return replay(legs[index], pilot, keep, delay_s, pitch_rad, watch)
+        return replay(legs[index], pilot, keep, delay_s, pitch_rad, watch, drawn)
 
-    threaded = isinstance(driver, SteeringModel) and not film  # a user's function may keep state
+    threaded = may_share(driver) and not film
     order = list(range(len(legs)))
     if threaded:
         order.sort(key=lambda index: -len(legs[index]))  # the longest starts first

@@ -1,7 +1,8 @@
 """Whether a trained model drives: each log's held-out stretches are replayed, and a lap of the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sim.replay.closed_loop import Trace, replay
 from sim.replay.dead_reckoning import spaced
 from sim.replay.legs import replay_legs
 from sim.replay.reliability import CheckedLog, Judgement, judge, notes, overall
+from sim.replay.reproject import Window
 from sim.replay.survey import Leg
 from sim.score import total
 from train.steering.labels import Example, Split
@@ -49,21 +51,29 @@ def _up_to(legs: Sequence[Leg], metres: float) -> list[Leg]:
     return chosen
 
 
-def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split, keep: Keep) -> Evaluation:
+def _replayed(steer: Steer, logs: Sequence[CheckedLog], split: Split, keep: Keep, drawn: range) -> Evaluation:
     judgements, details, trusted = {}, [], []
     for log in logs:
         name = str(log.recording.source)
         own = [leg for leg in split.held_out if leg.drive.recording is log.recording]
         held_out = _up_to(own, MOST_HELD_OUT_M)
         lap = _up_to(sorted(log.legs, key=lambda leg: -leg.length_m), LAP_M)
-        traces, outputs = replay_legs([] if log.faults else held_out + lap, steer, keep)
+        traces, outputs = replay_legs([] if log.faults else held_out + lap, steer, keep, drawn=drawn)
         judgements[name] = judge(log, steer, traces, outputs, own)
         trusted += traces
         said = notes(log)
         if unseen := traces[: len(held_out)]:
             said.insert(0, f"On the stretches that it never saw: {total(trace.score for trace in unseen)}.")
         details += [f"{name}: {sentence}" for sentence in said] if len(logs) > 1 else said
-    sound = {id(log.recording) for log in logs if not log.faults}
-    details += _correlation(steer, [example for example in split.validation if id(example.recording) in sound])
     baseline = [replay(trace.leg, Pilot(always_straight), keep) for trace in trusted]
     return Evaluation(overall(judgements), details, trusted, baseline)
+
+
+def evaluate(steer: Steer, logs: Sequence[CheckedLog], split: Split, keep: Keep, window: Window) -> Evaluation:
+    """`window` is all that the model reads of a frame."""
+    sound = {id(log.recording) for log in logs if not log.faults}
+    unseen = [example for example in split.validation if id(example.recording) in sound]
+    with ThreadPoolExecutor(1) as beside:  # one long leg cannot keep the cores busy
+        correlation = beside.submit(_correlation, steer, unseen)
+        evaluation = _replayed(steer, logs, split, keep, range(window.top, window.bottom))
+    return replace(evaluation, details=evaluation.details + correlation.result())

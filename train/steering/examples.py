@@ -10,19 +10,17 @@ from numpy.typing import NDArray
 
 from data.camera import HEIGHT, WIDTH
 from data.log.read import read_recordings
-from data.log.recording import Recording
 from lapwise.common.errors import InputError
 from lapwise.common.messages import say
 from sim.lane_position import DESCRIPTIONS, DRIVER_KEPT, Keep
-from sim.replay.reliability import CheckedLog, check_log
+from sim.replay.reliability import CheckedLog
 from sim.replay.reproject import Window
 from sim.replay.survey import drivers_line
 from train.common.batches import prefetched
 from train.steering.batches import VALIDATION_VIEWS, Views, views_needed
 from train.steering.labels import Split, split
 from train.steering.settings import DEFAULT, RECIPE_OPTIONS, Recipe, ViewSettings
-
-FEWEST_ROWS = 10
+from train.steering.surveying import surveying
 
 
 def _line_to_keep(chosen: str | None, logs: Sequence[CheckedLog]) -> Keep:
@@ -37,18 +35,14 @@ def _line_to_keep(chosen: str | None, logs: Sequence[CheckedLog]) -> Keep:
     return keep
 
 
-def prepare_examples(recordings: Sequence[Recording], recipe: Recipe) -> tuple[list[CheckedLog], Split, Recipe]:
-    """Survey and split the recordings. The recipe comes back with its line to keep and its number of views."""
-    if (count := sum(map(len, recordings))) < FEWEST_ROWS:
-        raise InputError(f"{count} rows are too few to train on. Record at least a lap.")
-    say(f"Finding the road along {count:,} rows.")
-    logs = [check_log(recording) for recording in recordings]
+def prepare_examples(logs: Sequence[CheckedLog], recipe: Recipe) -> tuple[Split, Recipe]:
+    """Split the logs' rows. The recipe comes back with its line to keep and its number of views."""
     keep = _line_to_keep(recipe.keep, logs)
     rows = split(logs, keep, recipe.validation_share, every_row=bool(recipe.frames))
     if not rows.training:
         raise InputError("The car hardly moves forwards in this recording, so there is nothing to learn. Record a lap.")
     views = None if recipe.frames else recipe.views or views_needed(rows.training)
-    return logs, rows, replace(recipe, keep=keep, views=views)
+    return rows, replace(recipe, keep=keep, views=views)
 
 
 class Batches:
@@ -75,7 +69,9 @@ class Batches:
 
 def batches_of(settings: ViewSettings) -> Batches:
     recipe = replace(DEFAULT, **settings.given(*RECIPE_OPTIONS))
-    logs, rows, recipe = prepare_examples(read_recordings(settings.logs), recipe)
+    with surveying(read_recordings(settings.logs), apart=False) as surveyed:
+        logs = surveyed()
+    rows, recipe = prepare_examples(logs, recipe)
     for log in logs:
         for fault in log.faults:
             say(f"{log.recording.source}: {fault}")

@@ -1,6 +1,7 @@
 """A training run from the logs to the verdict."""
 
 import random
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,7 @@ from train.steering.figures import Figures, figure_files
 from train.steering.labels import Split
 from train.steering.report import TrainingResult, training_report
 from train.steering.settings import DEFAULT, Recipe, TrainSettings
+from train.steering.surveying import surveying
 
 SMALL_BELOW, DEEP_FROM = 50_000, 20  # weights; kernels
 SLOW_LEARNER_VIEWS = 2  # times as many: a small or a deep network learns less from each
@@ -52,12 +54,6 @@ def _held_out_lines(recording: Recording, rows: Split) -> list[tuple[int, int]]:
     held = [example.row for example in rows.validation if example.recording is recording]
     runs = runs_of(np.isin(np.arange(len(recording)), held))
     return [(recording.lines[run.start], recording.lines[run.stop - 1]) for run in runs]
-
-
-def _starting_model(recipe: Recipe, settings: TrainSettings) -> tuple[Any, Recipe]:
-    from train.steering.network import starting_model
-
-    return starting_model(recipe, settings)
 
 
 @contextmanager
@@ -86,15 +82,15 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
     for path in (settings.report_path, *figure_files(settings.figures)):
         prepare_output(path, [*start, *log_paths])
 
-    # A mistake in a network is found before the survey. Otherwise Keras's slow import waits until the logs are good.
-    model, recipe = _starting_model(recipe, settings) if settings.network else (None, recipe)
-    logs, rows, recipe = prepare_examples(recordings, recipe)
-    if model is None:
-        model, recipe = _starting_model(recipe, settings)
-    from train.common.save import save_trained
-    from train.steering.fit import fit
-    from train.steering.network import behind_window
+    with surveying(recordings, apart="keras" not in sys.modules) as surveyed:
+        from train.common.save import save_trained
+        from train.steering.fit import fit
+        from train.steering.network import behind_window, starting_model
 
+        model, recipe = starting_model(recipe, settings)
+        logs = surveyed()
+    recordings = [log.recording for log in logs]
+    rows, recipe = prepare_examples(logs, recipe)
     if recipe.views and not settings.views:
         recipe = replace(recipe, views=_views_for(model, recipe.views, recipe.whitened))
     window, network = behind_window(model)
@@ -118,7 +114,7 @@ def train_steering(settings: TrainSettings) -> TrainingResult:
 
     steer = load_steering(out)  # as `drive` will, which also leaves it compiled for a quick start
     keep = cast(Keep, recipe.keep)
-    evaluation = evaluate(steer, logs, rows, keep)
+    evaluation = evaluate(steer, logs, rows, keep, window)
     figures = Figures(steer, recordings, rows, training, history)
     if settings.figures:
         from train.steering.figure_files import save_figures  # matplotlib is slow to import

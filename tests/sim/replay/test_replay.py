@@ -95,3 +95,13 @@ def test_regression_guard_on_the_real_lap_s_middle(shared):
     assert np.abs(errors_m + 0.2).mean() < 0.22  # the recorded path is 0.40 m off
     assert leg.seen().all()
     assert replay(leg, Pilot(always_straight), "middle").score.departures == pytest.approx(37, rel=0.2)
+
+
+def test_drawing_only_the_rows_that_a_model_reads_changes_nothing(recording):
+    (leg,), steer = survey(recording, hilly=False), load_steering(None)
+    whole, cropped, too_few = (
+        replay(leg.part(slice(100)), Pilot(steer), "middle", drawn=rows).steering
+        for rows in (range(160), range(60, 135), range(90, 135))
+    )
+    assert cropped == pytest.approx(whole, abs=1e-3)
+    assert too_few != pytest.approx(whole, abs=1e-2)
