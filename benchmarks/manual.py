@@ -39,6 +39,7 @@ for name in ("lake", "jungle", "clip", "gtsrb"):
     parser.add_argument(f"--{name}", type=lambda text: Path(text).resolve(), required=True)
 parser.add_argument("--torch", default="torch", help="what pip is to install as PyTorch")
 parser.add_argument("--only", nargs="+", metavar="PAGE", help="such as server.md")
+parser.add_argument("--keep", type=Path, help="a new folder for what each page makes, to look at")
 args = parser.parse_args()
 
 
@@ -129,5 +130,7 @@ with tempfile.TemporaryDirectory() as scratch:
             start_s, failure = time.perf_counter(), run(words, folder, serves)
             failures, count = failures + bool(failure), count + 1
             print(f"{page.name}: {name}: {failure or 'ok'} ({time.perf_counter() - start_s:.0f} s)", flush=True)
+        if args.keep:
+            shutil.copytree(folder, args.keep / page.stem, symlinks=True)
 print(f"{count - failures} of {count} ran.")
 sys.exit(bool(failures))

@@ -57,5 +57,5 @@ def test_ctrl_c_meanwhile_ends_the_process(recording, workers):
 def test_a_killed_process_is_reported(recording, workers):
     with surveying([recording], apart=True) as surveyed:
         workers()[0].kill()
-        with pytest.raises(InputError, match="crashed"):
+        with pytest.raises(InputError, match="could not be surveyed"):
             surveyed()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 from data.log.recording import Recording
 from lapwise.common.cores import Advance, usable_cores
@@ -22,12 +23,14 @@ def surveying(recordings: Sequence[Recording], *, apart: bool) -> Iterator[Calla
     """Yield the function that gives the surveyed logs. If `apart`, the work begins now, on copies of the recordings."""
     if (count := sum(map(len, recordings))) < FEWEST_ROWS:
         raise InputError(f"{count} rows are too few to train on. Record at least a lap.")
-    say(f"Finding the road along {count:,} rows.")
-    if not apart or usable_cores() == 1:
-        yield lambda: _checked(recordings)
-        return
     with closing(Worker()) as worker:
-        try:
-            yield worker.start(_checked, recordings)
-        except Crashed as error:
-            raise InputError(f"The road could not be surveyed. {error} The memory may be full.") from None
+        wait = worker.start(_checked, recordings) if apart and usable_cores() > 1 else partial(_checked, recordings)
+
+        def surveyed() -> list[CheckedLog]:
+            say(f"Finding the road along {count:,} rows.")
+            try:
+                return wait()
+            except Crashed as error:
+                raise InputError(f"The road could not be surveyed. {error} The memory may be full.") from None
+
+        yield surveyed
