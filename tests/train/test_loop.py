@@ -79,3 +79,21 @@ def test_bfloat16_is_used_only_while_training_and_never_for_the_output(monkeypat
     curves = train(network, batch, bfloat16=True, validate=lambda _: seen.append(precisions()) or {})
     assert (seen[0], precisions()) == (({"bfloat16"}, "float32"), ({"float32"}, "float32"))
     assert curves.training["loss"][-1] < 0.1 * curves.training["loss"][0]
+
+
+def test_a_short_last_batch_teaches_the_same_and_is_not_compiled_for():
+    class Noting(OwnNetwork):
+        def call(self, inputs):
+            sizes.append(inputs.shape[0])
+            return super().call(inputs)
+
+    def trained_on(last):
+        keras.utils.set_random_seed(0)
+        network, jobs = Noting(), [lambda: full, lambda: last]
+        curves = train_network(network, jobs, steps=2, checks=1, optimizer=keras.optimizers.SGD(0.1), loss="mse")
+        return network.get_weights()[0], curves.views
+
+    sizes, full = [], linear_batch(np.random.default_rng(0))
+    weights, views = trained_on(tuple(part[:2] for part in full))
+    assert (set(sizes), views) == ({8}, [10])
+    assert weights == pytest.approx(trained_on(tuple(part[:2].repeat(4, axis=0) for part in full))[0])

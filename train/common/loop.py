@@ -13,7 +13,7 @@ from lapwise.common.errors import InputError
 from lapwise.common.interrupts import deferred_ctrl_c
 from lapwise.common.progress import progress
 from models.keras_import import keras
-from train.common.batches import BatchJob, prefetched
+from train.common.batches import Batch, BatchJob, prefetched
 from train.common.precision import mixed_precision
 
 STATISTICS_SHARE = 1 / 60  # of the steps: the longest that batch normalisation remembers
@@ -67,7 +67,7 @@ def train_network(
     if network.built:
         optimizer.build(network.trainable_variables)  # here, where it can read their values
     curves, views, check_every = Curves(), 0, math.ceil(steps / checks)
-    step_results = []
+    step_results, size = [], 0
     with (
         mixed_precision(network) if bfloat16 else nullcontext(),
         deferred_ctrl_c() as ctrl_c,
@@ -76,7 +76,8 @@ def train_network(
         progress(title, steps) as advance,
     ):
         for step, batch in enumerate(batches, 1):
-            result = model.train_on_batch(*batch, return_dict=True)
+            size = max(size, len(batch[0]))
+            result = model.train_on_batch(*_filled(batch, size), return_dict=True)
             if step == 1 and ctrl_c.is_set():  # during the slow first step, so there is nothing worth keeping
                 raise KeyboardInterrupt
             if not math.isfinite(result["loss"]):
@@ -92,6 +93,11 @@ def train_network(
                 break
     optimizer.finalize_variable_values(model.trainable_weights)  # takes the averaged weights, if it keeps any
     return curves
+
+
+def _filled(batch: Batch, size: int) -> Batch:
+    """A short batch repeats its pictures, since Keras would compile the step again for a new size."""
+    return batch if len(batch[0]) == size else tuple(np.resize(part, (size, *part.shape[1:])) for part in batch)
 
 
 def all_layers(model: Any) -> list[Any]:
