@@ -53,7 +53,7 @@ def drive_lap(judge, model, lap):
     with Server(Pilot(lapwise.load_steering(model), speed_mph), port=0) as server:
         command = [sys.executable, "-m", "twin", "--port", str(server.port), *options]
         done = subprocess.run(command, env=os.environ | {"PYTHONPATH": judge}, capture_output=True, text=True)
-    return json.loads(done.stdout) if done.stdout else done.stderr.splitlines()[-1]
+    return json.loads(done.stdout) if done.stdout else sys.exit(done.stderr)
 
 
 def main():

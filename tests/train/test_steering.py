@@ -16,7 +16,7 @@ from data.log.read import read_recording
 from drive.__main__ import main as drive
 from models.keras_import import keras
 from models.load import load_compiled
-from models.pilot.pilot import Pilot
+from models.pilot.pilot import Pilot, always_straight
 from models.runtime import BUNDLED
 from models.steering.model import load_steering
 from sim.replay.closed_loop import replay
@@ -27,6 +27,7 @@ from train.__main__ import main
 from train.steering import batches as views
 from train.steering.fit import fit
 from train.steering.labels import Example, Target, split
+from train.steering.report import bends_to_record
 from train.steering.settings import CLASSIC, DEFAULT, RECIPES, SIDES
 from train.steering.whitening import OUTPUT_SD
 
@@ -268,3 +269,13 @@ def test_the_report_leads_with_its_verdict_and_explains_itself(trained):
     assert re.search(rf"Made on \d{{4}}-.* in {re.escape(str(trained.parent))}\s+Verdict: ", text)
     assert all(words in text for words in ("Learning rate", "pictures shown", "How often a wheel left the road"))
     assert not re.search(r"learning_rate|batch_size|-0\.0+\b", text)
+
+
+def test_a_bend_that_is_missed_in_two_replays_is_named_once(recording):
+    (leg,) = survey(recording, hilly=False)
+    whole, thinned = (replay(each, Pilot(always_straight), "middle") for each in (leg, leg.part(slice(0, None, 2))))
+    bends = bends_to_record([whole])
+    assert bends[0] == f"The bend before {whole.place(whole.off_road[0])}."
+    first = replace(thinned, put_back=thinned.put_back[:1])
+    assert first.off_road
+    assert bends_to_record([whole, whole, first]) == bends

@@ -10,8 +10,9 @@ from data.log.summary import NOTHING_LACKING, summarise
 from lapwise.common.report.page import Report
 from models.pilot.pilot import Steer
 from sim.drive_report import TONES, add_evidence, add_meanings
-from sim.evidence import evidence_of
+from sim.evidence import SAME_MISS_M, evidence_of
 from sim.lane_position import Keep
+from sim.replay.closed_loop import Trace
 from sim.replay.reliability import Verdict, side_response
 from sim.score import REPLAY_HEADINGS, figure_cells, total
 from train.steering.evaluate import Evaluation
@@ -88,6 +89,19 @@ def _add_replays(report: Report, steer: Steer, evaluation: Evaluation) -> None:
     add_meanings(report, REPLAY_HEADINGS)
 
 
+def bends_to_record(traces: Sequence[Trace]) -> list[str]:
+    """Each once, though a held-out bend is replayed again in the lap."""
+    bends: list[tuple[Trace, int]] = []
+    for trace in traces:
+        for index in trace.off_road or trace.departures:
+            if not any(
+                other.leg.road is trace.leg.road and abs(other.distance_m[at] - trace.distance_m[index]) < SAME_MISS_M
+                for other, at in bends
+            ):
+                bends.append((trace, index))
+    return [f"The bend before {trace.place(index)}." for trace, index in bends]
+
+
 def _in_words(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
     shown = {key: value for key, value in settings.items() if value is not None and value is not False}
     return [(name, form.format(shown[key])) for key, (name, form) in SETTINGS.items() if key in shown]
@@ -106,11 +120,7 @@ def training_report(
     report.conclusion(f"Verdict: {judgement.verdict}", TONES[judgement.verdict], judgement.reasons)
     report.bullets(evaluation.details)
     report.heading("What to record next")
-    places = [
-        f"The bend before {trace.place(index)}."
-        for trace in evaluation.traces
-        for index in trace.off_road or trace.departures
-    ]
+    places = bends_to_record(evaluation.traces)
     report.bullets([*places[:5], *(each for each in advice if not places or each != NOTHING_LACKING)])
     if evaluation.traces:
         _add_replays(report, steer, evaluation)

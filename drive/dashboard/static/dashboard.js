@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const SAMPLES = 200, SAMPLE_MS = 100; // twenty seconds
 const PATIENCE_MS = 2500, RETRY_MS = 500;
 const SWITCHES = ["lanes", "signs", "attention"];
-const signed = (value) => (value < 0 ? "" : "+") + value.toFixed(2);
+const signed = (value) => (value <= -0.005 ? "-" : "+") + Math.abs(value).toFixed(2);
 const CHARTS = {
   steering: { lines: ["steering"], colour: "#5cc8ff", least: 0.25, centred: true, text: signed },
   speed: { lines: ["speed_mph", "target_mph"], colour: "#3ddc97", least: 10, text: (v) => `${v.toFixed(1)} mph` },
