@@ -44,7 +44,8 @@ def after_survey(*arguments):
 def finish(_path):
     total_s = time.perf_counter() - started_s
     for name, calls in seconds.items():
-        print(f"{name}: {sum(calls):.2f} s" + f", of which {calls[0]:.2f} s is the first of {len(calls)}" * (len(calls) > 1))
+        first = f", of which {calls[0]:.2f} s is the first of {len(calls)}" if len(calls) > 1 else ""
+        print(f"{name}: {sum(calls):.2f} s{first}")
     print(f"the rest: {total_s - sum(map(sum, seconds.values())):.2f} s\nin all: {total_s:.2f} s")
     sys.exit()
 
